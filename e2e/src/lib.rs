@@ -1,0 +1,1 @@
+//! Real-browser tests and the benchmark.

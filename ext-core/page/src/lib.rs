@@ -1,0 +1,1 @@
+//! From the probe's facts to what an agent reads.

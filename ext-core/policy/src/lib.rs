@@ -1,0 +1,1 @@
+//! Sites, levels, grants, limits and the decision.

@@ -1,0 +1,1 @@
+//! The relay: carries an agent's JSON to the extension.
