@@ -1,1 +1,24 @@
-//! Sites, levels, grants, limits and the decision.
+//! Who may do what where. Nothing here does I/O or reads a clock.
+//!
+//! [`Policy::decide`] gives the level of a [`Place`] and what decided it.
+
+mod decide;
+mod file;
+mod grant;
+mod path;
+mod pattern;
+mod place;
+mod rules;
+mod settings;
+mod site;
+mod text;
+
+pub use decide::{Decision, Policy, Why};
+pub use file::{MAX_FILE_BYTES, RulesFile};
+pub use grant::{Grant, Once, Scope};
+pub use pattern::Pattern;
+pub use place::{Moment, Place, Role, Tab, TabId, Time};
+pub use rules::{Rule, Rules, SuffixList};
+pub use settings::{Limit, MAX_LIMITS, Settings};
+pub use site::{Site, SiteError};
+pub use text::clip;
