@@ -1,1 +1,57 @@
-//! The extension's service worker.
+//! The extension's service worker: the link, the gate and the commands.
+
+#![cfg(target_arch = "wasm32")]
+#![allow(dead_code)]
+
+mod agents;
+mod audit;
+mod call;
+mod chrome;
+mod commands;
+mod consent;
+mod debugger;
+mod dispatch;
+mod gate;
+mod ids;
+mod link;
+mod record;
+mod signal;
+mod tabs;
+mod time;
+mod view;
+
+use wasm_bindgen::prelude::*;
+
+type Result<T, E = tablatch_protocol::Error> = std::result::Result<T, E>;
+
+#[wasm_bindgen]
+extern "C" {
+    /// The loader's: starts a fresh instance of this module.
+    fn boot();
+}
+
+/// Loads the stored state and dials the relay. The loader holds events back until this is done.
+#[wasm_bindgen]
+pub async fn start() -> Result<(), JsError> {
+    std::panic::set_hook(Box::new(|panic| {
+        web_sys::console::error_1(&panic.to_string().into());
+        chrome::retire();
+        link::abandon();
+        boot();
+    }));
+    chrome::storage::close_to_content_scripts().await?;
+    futures::future::try_join3(ids::start(), tabs::start(), agents::start()).await?;
+    futures::future::join(audit::start(), consent::start()).await;
+    debugger::start();
+    record::start();
+    view::start();
+    commands::act::start();
+    link::start();
+    Ok(())
+}
+
+/// Takes one of the browser's events from the loader.
+#[wasm_bindgen]
+pub fn on_event(name: &str, args: js_sys::Array) {
+    chrome::deliver(name, args);
+}

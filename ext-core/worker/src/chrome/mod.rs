@@ -1,0 +1,121 @@
+//! Thin typed bindings to the browser's extension APIs. `JsValue` stays in here.
+
+mod events;
+pub mod navigation;
+pub mod storage;
+pub mod tabs;
+
+use std::{cell::Cell, fmt, future::Future};
+
+pub use events::{Json, Listener, announce, deliver, listen, on};
+use js_sys::{Array, Function, Promise, Reflect};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+use tablatch_protocol::{Code, Error};
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::JsFuture;
+
+/// What the browser said when a call failed.
+#[derive(Clone, Debug)]
+pub struct Failure(String);
+
+impl Failure {
+    pub fn says(&self, words: &str) -> bool {
+        self.0.contains(words)
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Failure {}
+
+impl From<JsValue> for Failure {
+    fn from(thrown: JsValue) -> Self {
+        let message = Reflect::get(&thrown, &"message".into()).ok().and_then(|text| text.as_string());
+        Self(message.unwrap_or_else(|| "the browser gave no cause".to_owned()))
+    }
+}
+
+impl From<serde_wasm_bindgen::Error> for Failure {
+    fn from(error: serde_wasm_bindgen::Error) -> Self {
+        JsValue::from(error).into()
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        if failure.says("No tab with") {
+            return Self::new(Code::NoTab, "the tab has been closed").hint("list the open ones with tabs");
+        }
+        // The browser's messages can quote the address of a page that the agent may not read.
+        let words = failure.0.split(' ').map(|word| if word.contains("://") { "…" } else { word });
+        let words: Vec<_> = words.take(40).collect();
+        Self::new(Code::Internal, format!("the browser refused: {}", words.join(" ")))
+    }
+}
+
+thread_local! {
+    static RETIRED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Cuts this instance off from the browser. After a panic its tasks may still be woken, and they
+/// must not act beside the fresh instance.
+pub fn retire() {
+    RETIRED.set(true);
+}
+
+pub fn is_retired() -> bool {
+    RETIRED.get()
+}
+
+/// Calls `chrome.<path>` with the members of the array `args`.
+///
+/// The call is made at once, not when the future is first polled, so several can be in flight
+/// together, and one whose answer does not matter need not be awaited.
+pub fn call<R: DeserializeOwned>(
+    path: &str,
+    args: Value,
+) -> impl Future<Output = Result<R, Failure>> + use<R> {
+    call_with(path, &args)
+}
+
+/// Like [`call`], for arguments that may be needed again.
+pub fn call_with<R: DeserializeOwned>(
+    path: &str,
+    args: &Value,
+) -> impl Future<Output = Result<R, Failure>> + use<R> {
+    let answer = invoke(path, args);
+    async move { Ok(serde_wasm_bindgen::from_value(answer.await?)?) }
+}
+
+/// Like [`call`], for a function whose answer is of no use.
+pub fn run(path: &str, args: Value) -> impl Future<Output = Result<(), Failure>> + use<> {
+    let answer = invoke(path, &args);
+    async move { Ok(answer.await.map(drop)?) }
+}
+
+/// Calls a function whose failure needs no handling, such as one about a tab that may be gone.
+pub fn fire(path: &str, args: Value) {
+    drop(invoke(path, &args));
+}
+
+fn invoke(path: &str, args: &Value) -> JsFuture {
+    let apply = || {
+        let mut owner = JsValue::UNDEFINED;
+        let mut member = Reflect::get(&js_sys::global(), &"chrome".into())?;
+        for name in path.split('.') {
+            owner = member;
+            member = Reflect::get(&owner, &name.into())?;
+        }
+        let args = args.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?;
+        Reflect::apply(member.unchecked_ref::<Function>(), &owner, args.unchecked_ref::<Array>())
+    };
+    if is_retired() {
+        return Promise::new(&mut |_, _| {}).into();
+    }
+    apply().map_or_else(|thrown| Promise::reject(&thrown), |value| Promise::resolve(&value)).into()
+}

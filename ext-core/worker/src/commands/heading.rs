@@ -1,0 +1,62 @@
+//! How a reply names a tab.
+
+use serde_json::{Value, json};
+use tablatch_page::{mask, quote};
+use tablatch_protocol::{Level, Reply};
+
+use crate::{
+    agents,
+    call::Call,
+    chrome::{self, tabs::Tab},
+    gate,
+    tabs::{self, TabId},
+};
+
+const MAX_TITLE_CHARS: usize = 120;
+const MAX_URL_CHARS: usize = 300;
+
+/// What the agent may hear of a tab: its handle, and its title and address if it may read it.
+pub struct Heading {
+    handle: String,
+    page: Option<(String, String)>,
+}
+
+impl Heading {
+    pub fn of(call: &Call, tab: &Tab) -> Self {
+        let page = (gate::level_of(call, tab) >= Level::Read).then(|| {
+            let title: String = mask::text(&tab.title).chars().take(4 * MAX_TITLE_CHARS).collect();
+            (title, mask::url(&tab.url).to_string())
+        });
+        Self { handle: tabs::handle(tab.id), page }
+    }
+
+    pub fn line(&self) -> String {
+        let Some((title, url)) = &self.page else {
+            return format!("{} (no access)", self.handle);
+        };
+        let cut = if url.len() > MAX_URL_CHARS { "…" } else { "" };
+        format!("{} {} {url:.MAX_URL_CHARS$}{cut}", self.handle, quote(title, MAX_TITLE_CHARS))
+    }
+
+    pub fn data(&self) -> Value {
+        match &self.page {
+            Some((title, url)) => json!({ "tab": self.handle, "title": title, "url": url }),
+            None => json!({ "tab": self.handle }),
+        }
+    }
+}
+
+/// Starts a reply with the tab's handle, and its title and address when those are news.
+pub async fn add(call: &Call, tab: TabId, mut reply: Reply) -> Reply {
+    let Ok(tab) = chrome::tabs::get(tab).await else {
+        return reply;
+    };
+    let heading = Heading::of(call, &tab);
+    let line = heading.line();
+    let first = if agents::is_news(call.agent(), &line) { line } else { heading.handle.clone() };
+    reply.text = if reply.text.is_empty() { first } else { format!("{first}\n{}", reply.text) };
+    if let Value::Object(data) = heading.data() {
+        reply.data.extend(data);
+    }
+    reply
+}

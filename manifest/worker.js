@@ -1,0 +1,70 @@
+// Loads the worker's Wasm and feeds it the browser's events.
+
+importScripts("worker_glue.js");
+
+// Chrome wakes a stopped worker only for listeners that were added in its first turn, which is
+// before the Wasm is ready. So they are added here, and events queue until then.
+const EVENTS = [
+  "alarms.onAlarm",
+  "commands.onCommand",
+  "debugger.onDetach",
+  "debugger.onEvent",
+  "downloads.onChanged",
+  "downloads.onCreated",
+  "notifications.onButtonClicked",
+  "notifications.onClicked",
+  "runtime.onConnect",
+  "runtime.onInstalled",
+  "runtime.onStartup",
+  "tabs.onActivated",
+  "tabs.onCreated",
+  "tabs.onRemoved",
+  "tabs.onReplaced",
+  "tabs.onUpdated",
+  "webNavigation.onBeforeNavigate",
+  "webNavigation.onCommitted",
+  "webNavigation.onCompleted",
+  "webNavigation.onCreatedNavigationTarget",
+  "webNavigation.onDOMContentLoaded",
+  "webNavigation.onErrorOccurred",
+  "webNavigation.onHistoryStateUpdated",
+  "webNavigation.onReferenceFragmentUpdated",
+];
+
+/** @type {[string, unknown[]][]} */
+const queued = [];
+/** @type {((name: string, args: unknown[]) => void) | undefined} */
+let deliver;
+
+for (const name of EVENTS) {
+  const [api, event] = name.split(".");
+  Reflect.get(chrome, api)?.[event].addListener((/** @type {unknown[]} */ ...args) => {
+    if (deliver) deliver(name, args);
+    else queued.push([name, args]);
+  });
+}
+
+/**
+ * Reads what `tablatch install` left. Chrome caches this script but not the Wasm, so after an
+ * upgrade the two would not fit: the extension reloads instead.
+ * @returns {Promise<string>}
+ */
+async function readPairing() {
+  const text = await (await fetch("pairing.json")).text();
+  if (JSON.parse(text).build === BUILD) return text;
+  chrome.runtime.reload();
+  return new Promise(() => {});
+}
+
+/** Starts a fresh instance. A panic leaves the old one unusable, so its hook calls this too. */
+async function boot() {
+  deliver = undefined;
+  const bindings = newBindings();
+  await readPairing();
+  await bindings({ module_or_path: "worker_bg.wasm" });
+  await bindings.start();
+  deliver = bindings.on_event;
+  for (const [name, args] of queued.splice(0)) bindings.on_event(name, args);
+}
+
+boot();
