@@ -5,12 +5,11 @@ use std::{
     rc::Rc,
 };
 
+use tablatch_policy::Place;
 use tablatch_protocol::{Code, Error, Level, link::ToRelay};
 
 use crate::{
-    Result,
-    consent::Place,
-    link,
+    Result, link,
     signal::{Finally, Signal},
     time,
 };
@@ -30,7 +29,14 @@ pub struct Caller {
 
 impl Caller {
     pub fn new(agent: String, id: Option<String>, seq: u64, deadline: u64) -> Rc<Self> {
-        Rc::new(Self { agent, id, seq, deadline, cancelled: Cell::new(false), changed: Signal::default() })
+        Rc::new(Self {
+            agent,
+            id,
+            seq,
+            deadline,
+            cancelled: Cell::new(false),
+            changed: Signal::default(),
+        })
     }
 
     pub fn cancel(&self) {
@@ -145,19 +151,27 @@ impl Call {
         self.stalls.borrow_mut().push(error.clone());
         self.caller.changed.raise();
         Finally::new(move || {
-            call.stalls.borrow_mut().retain(|other| !Rc::ptr_eq(other, &error));
+            call.stalls
+                .borrow_mut()
+                .retain(|other| !Rc::ptr_eq(other, &error));
             call.caller.changed.raise();
         })
     }
 
     /// Tells the caller that we wait for the person, and [stalls](Self::stall) with `approval_pending`.
     pub fn waiting(self: &Rc<Self>, message: &str, hint: &str) -> Finally {
-        link::send(&ToRelay::Waiting { seq: self.caller.seq, message: message.to_owned() });
+        link::send(&ToRelay::Waiting {
+            seq: self.caller.seq,
+            message: message.to_owned(),
+        });
         self.stall(Error::new(Code::ApprovalPending, message).hint(hint))
     }
 
     fn waits_for_person(&self) -> bool {
-        self.stalls.borrow().iter().any(|error| error.code == Code::ApprovalPending)
+        self.stalls
+            .borrow()
+            .iter()
+            .any(|error| error.code == Code::ApprovalPending)
     }
 
     /// Sleeps for `ms`, and starts over whenever the person has been asked something meanwhile.
@@ -177,7 +191,10 @@ impl Call {
 
     pub fn rely_on(&self, place: &Place, level: Level) {
         let mut all = self.relied_on.borrow_mut();
-        if !all.iter().any(|(other, enough)| other == place && *enough >= level) {
+        if !all
+            .iter()
+            .any(|(other, enough)| other == place && *enough >= level)
+        {
             all.push((place.clone(), level));
         }
     }

@@ -1,7 +1,7 @@
 //! The extension's service worker: the link, the gate and the commands.
 
 #![cfg(target_arch = "wasm32")]
-#![allow(dead_code)]
+#![allow(dead_code, unused_imports)]
 
 mod agents;
 mod audit;

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use wasm_bindgen::JsValue;
 
 /// A value from the browser that is converted only if someone wants it.
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 pub struct Json(#[serde(with = "serde_wasm_bindgen::preserve")] JsValue);
 
 impl Json {
@@ -52,7 +52,9 @@ impl Drop for Listener {
     fn drop(&mut self) {
         // The handler is dropped outside the borrow, since it may own listeners itself.
         let _handler = HANDLERS.with_borrow_mut(|all| {
-            all.iter().position(|(id, ..)| *id == self.0).map(|at| all.remove(at))
+            all.iter()
+                .position(|(id, ..)| *id == self.0)
+                .map(|at| all.remove(at))
         });
     }
 }
@@ -71,7 +73,10 @@ pub fn on(event: &'static str, handler: impl Fn(&Args) + 'static) {
 
 pub fn deliver(event: &str, args: Array) {
     let handlers: Vec<Handler> = HANDLERS.with_borrow(|all| {
-        all.iter().filter(|(_, name, _)| *name == event).map(|(.., handler)| handler.clone()).collect()
+        all.iter()
+            .filter(|(_, name, _)| *name == event)
+            .map(|(.., handler)| handler.clone())
+            .collect()
     });
     let args = Args(args);
     for handler in handlers {

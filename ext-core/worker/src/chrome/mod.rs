@@ -35,7 +35,9 @@ impl std::error::Error for Failure {}
 
 impl From<JsValue> for Failure {
     fn from(thrown: JsValue) -> Self {
-        let message = Reflect::get(&thrown, &"message".into()).ok().and_then(|text| text.as_string());
+        let message = Reflect::get(&thrown, &"message".into())
+            .ok()
+            .and_then(|text| text.as_string());
         Self(message.unwrap_or_else(|| "the browser gave no cause".to_owned()))
     }
 }
@@ -49,12 +51,19 @@ impl From<serde_wasm_bindgen::Error> for Failure {
 impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
         if failure.says("No tab with") {
-            return Self::new(Code::NoTab, "the tab has been closed").hint("list the open ones with tabs");
+            return Self::new(Code::NoTab, "the tab has been closed")
+                .hint("list the open ones with tabs");
         }
         // The browser's messages can quote the address of a page that the agent may not read.
-        let words = failure.0.split(' ').map(|word| if word.contains("://") { "…" } else { word });
+        let words = failure
+            .0
+            .split(' ')
+            .map(|word| if word.contains("://") { "…" } else { word });
         let words: Vec<_> = words.take(40).collect();
-        Self::new(Code::Internal, format!("the browser refused: {}", words.join(" ")))
+        Self::new(
+            Code::Internal,
+            format!("the browser refused: {}", words.join(" ")),
+        )
     }
 }
 
@@ -112,10 +121,19 @@ fn invoke(path: &str, args: &Value) -> JsFuture {
             member = Reflect::get(&owner, &name.into())?;
         }
         let args = args.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?;
-        Reflect::apply(member.unchecked_ref::<Function>(), &owner, args.unchecked_ref::<Array>())
+        Reflect::apply(
+            member.unchecked_ref::<Function>(),
+            &owner,
+            args.unchecked_ref::<Array>(),
+        )
     };
     if is_retired() {
         return Promise::new(&mut |_, _| {}).into();
     }
-    apply().map_or_else(|thrown| Promise::reject(&thrown), |value| Promise::resolve(&value)).into()
+    apply()
+        .map_or_else(
+            |thrown| Promise::reject(&thrown),
+            |value| Promise::resolve(&value),
+        )
+        .into()
 }

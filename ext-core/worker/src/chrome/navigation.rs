@@ -41,6 +41,7 @@ pub async fn frame(tab: TabId, frame_id: i32) -> Result<Option<Frame>, Failure> 
 }
 
 pub async fn frames(tab: TabId) -> Result<Vec<Frame>, Failure> {
-    let frames: Option<_> = super::call("webNavigation.getAllFrames", json!([{ "tabId": tab }])).await?;
+    let frames: Option<_> =
+        super::call("webNavigation.getAllFrames", json!([{ "tabId": tab }])).await?;
     Ok(frames.unwrap_or_default())
 }

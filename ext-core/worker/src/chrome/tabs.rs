@@ -43,5 +43,9 @@ pub async fn active() -> Result<Option<Tab>, Failure> {
 /// Brings a tab and its window to the front.
 pub async fn focus(tab: TabId) -> Result<(), Failure> {
     let tab: Tab = super::call("tabs.update", json!([tab, { "active": true }])).await?;
-    super::run("windows.update", json!([tab.window_id, { "focused": true }])).await
+    super::run(
+        "windows.update",
+        json!([tab.window_id, { "focused": true }]),
+    )
+    .await
 }

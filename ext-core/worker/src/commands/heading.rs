@@ -24,10 +24,16 @@ pub struct Heading {
 impl Heading {
     pub fn of(call: &Call, tab: &Tab) -> Self {
         let page = (gate::level_of(call, tab) >= Level::Read).then(|| {
-            let title: String = mask::text(&tab.title).chars().take(4 * MAX_TITLE_CHARS).collect();
+            let title: String = mask::text(&tab.title)
+                .chars()
+                .take(4 * MAX_TITLE_CHARS)
+                .collect();
             (title, mask::url(&tab.url).to_string())
         });
-        Self { handle: tabs::handle(tab.id), page }
+        Self {
+            handle: tabs::handle(tab.id),
+            page,
+        }
     }
 
     pub fn line(&self) -> String {
@@ -35,7 +41,11 @@ impl Heading {
             return format!("{} (no access)", self.handle);
         };
         let cut = if url.len() > MAX_URL_CHARS { "…" } else { "" };
-        format!("{} {} {url:.MAX_URL_CHARS$}{cut}", self.handle, quote(title, MAX_TITLE_CHARS))
+        format!(
+            "{} {} {url:.MAX_URL_CHARS$}{cut}",
+            self.handle,
+            quote(title, MAX_TITLE_CHARS)
+        )
     }
 
     pub fn data(&self) -> Value {
@@ -53,8 +63,16 @@ pub async fn add(call: &Call, tab: TabId, mut reply: Reply) -> Reply {
     };
     let heading = Heading::of(call, &tab);
     let line = heading.line();
-    let first = if agents::is_news(call.agent(), &line) { line } else { heading.handle.clone() };
-    reply.text = if reply.text.is_empty() { first } else { format!("{first}\n{}", reply.text) };
+    let first = if agents::is_news(call.agent(), &line) {
+        line
+    } else {
+        heading.handle.clone()
+    };
+    reply.text = if reply.text.is_empty() {
+        first
+    } else {
+        format!("{first}\n{}", reply.text)
+    };
     if let Value::Object(data) = heading.data() {
         reply.data.extend(data);
     }

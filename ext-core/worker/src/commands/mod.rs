@@ -82,7 +82,10 @@ fn handler(permit: &Permit, command: Command) -> LocalBoxFuture<'_, Result<Reply
 }
 
 fn misplaced(command: &Command) -> Error {
-    Error::new(Code::BadRequest, format!("{} cannot be used here", command.name()))
+    Error::new(
+        Code::BadRequest,
+        format!("{} cannot be used here", command.name()),
+    )
 }
 
 /// The tab that the command names, else that of its ref, else the agent's own. Only reading falls
@@ -93,11 +96,22 @@ async fn tab_for(call: &Call, command: &Command, level: Level) -> Result<TabId> 
         agents::set_tab(call.agent(), Some(tab));
         return Ok(tab);
     }
-    match command.target().and_then(view::tab_of).or_else(|| agents::tab(call.agent())) {
+    match command
+        .target()
+        .and_then(view::tab_of)
+        .or_else(|| agents::tab(call.agent()))
+    {
         Some(tab) if tabs::is_known(tab) => Ok(tab),
-        Some(_) => Err(Error::new(Code::NoTab, "the tab has been closed").hint("use open, or name another with tab")),
+        Some(_) => Err(Error::new(Code::NoTab, "the tab has been closed")
+            .hint("use open, or name another with tab")),
         None if level == Level::Read => tabs::named("active").await,
-        None => Err(Error::new(Code::NoTab, format!("{} needs a tab, and this agent has none yet", command.name()))
-            .hint("use open, or name one with tab (\"active\" is the one in front)")),
+        None => Err(Error::new(
+            Code::NoTab,
+            format!(
+                "{} needs a tab, and this agent has none yet",
+                command.name()
+            ),
+        )
+        .hint("use open, or name one with tab (\"active\" is the one in front)")),
     }
 }

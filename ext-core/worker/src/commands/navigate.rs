@@ -1,4 +1,6 @@
-use std::rc::Rc;
-use tablatch_protocol::{Code, Reply, Error, commands::Open};
 use crate::{Result, call::Call};
-pub async fn open(_call: &Rc<Call>, _open: Open) -> Result<Reply> { Err(Error::new(Code::Internal, "open is not built yet")) }
+use std::rc::Rc;
+use tablatch_protocol::{Code, Error, Reply, commands::Open};
+pub async fn open(_call: &Rc<Call>, _open: Open) -> Result<Reply> {
+    Err(Error::new(Code::Internal, "open is not built yet"))
+}

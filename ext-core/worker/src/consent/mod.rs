@@ -2,28 +2,10 @@
 
 use std::{future::Future, rc::Rc};
 
-use tablatch_policy::Site;
+use tablatch_policy::Place;
 use tablatch_protocol::{Code, Error, Level, Reply, commands};
 
 use crate::{Result, call::Call, tabs::TabId};
-
-/// Something to judge.
-#[derive(Clone, PartialEq)]
-pub struct Place {
-    pub site: Site,
-    pub tab: Option<TabId>,
-    pub role: Role,
-}
-
-#[derive(Clone, PartialEq)]
-pub enum Role {
-    /// The page that the tab shows.
-    Top,
-    /// A frame in the tab, whose top page is `top`.
-    Frame { top: Site },
-    /// Where the agent would take the tab, or a new tab if there is none.
-    Destination,
-}
 
 /// Something that needs a yes under `act`.
 pub struct Confirmation<'a> {

@@ -1,19 +1,19 @@
 //! The frames inside a document, each at its own level.
 
-use tablatch_policy::Site;
+use tablatch_policy::{Place, Role, Site};
 use tablatch_protocol::{Code, Error, Level};
 
 use super::Permit;
 use crate::{
     Result,
     chrome::navigation::{self, Frame},
-    consent::{self, Place, Role},
+    consent, tabs,
 };
 
 /// A frame directly inside a permit's document.
 pub enum Child {
     Readable(Permit),
-    Closed(Closed),
+    Closed(Box<Closed>),
 }
 
 /// A frame below `read`. Nothing of it may reach the agent, and nothing is injected into it.
@@ -32,12 +32,19 @@ impl Closed {
     /// Whether the frame shows a page of the same origin as `url`. For matching it to its element.
     pub fn has_origin_of(&self, url: &str) -> bool {
         let origin = Site::parse(url).ok().map(|site| site.origin());
-        self.place.as_ref().is_some_and(|place| Some(place.site.origin()) == origin)
+        self.place
+            .as_ref()
+            .is_some_and(|place| Some(place.site.origin()) == origin)
     }
 
     /// Asks the person for the frame, if that could help.
     pub async fn request(&self, level: Level) -> Result<Permit> {
-        let place = self.place.clone().ok_or_else(|| Error::new(Code::Denied, "the frame does not show an http or https page"))?;
+        let place = self.place.clone().ok_or_else(|| {
+            Error::new(
+                Code::Denied,
+                "the frame does not show an http or https page",
+            )
+        })?;
         let parent = self.parent.raise(level).await?;
         consent::require(parent.call(), &place, level, false).await?;
         Ok(parent.child(self.frame.clone(), place, level))
@@ -69,26 +76,41 @@ impl Permit {
     }
 
     fn children_among(&self, frames: &[Frame]) -> Vec<Child> {
-        let inside = frames.iter().filter(|frame| frame.parent_document_id.as_deref() == Some(self.document()));
+        let inside = frames
+            .iter()
+            .filter(|frame| frame.parent_document_id.as_deref() == Some(self.document()));
         inside
             .map(|frame| match self.place_of(frame) {
                 Some(place) if consent::level(self.call(), &place) >= Level::Read => {
                     Child::Readable(self.child(frame.clone(), place, Level::Read))
                 }
-                place => Child::Closed(Closed { parent: self.clone(), frame: frame.clone(), place }),
+                place => Child::Closed(Box::new(Closed {
+                    parent: self.clone(),
+                    frame: frame.clone(),
+                    place,
+                })),
             })
             .collect()
     }
 
     fn child(&self, frame: Frame, place: Place, level: Level) -> Self {
-        Self::new(self.call(), self.tab(), frame, place, level, Some(self.clone()))
+        Self::new(
+            self.call(),
+            self.tab(),
+            frame,
+            place,
+            level,
+            Some(self.clone()),
+        )
     }
 
     /// A frame with no address of its own is judged as its creator.
     fn place_of(&self, frame: &Frame) -> Option<Place> {
         let site = match frame.url.split_once(':') {
             None | Some(("about" | "data", _)) => return Some(self.place().clone()),
-            Some(("blob", creator)) if creator.starts_with("null") => return Some(self.place().clone()),
+            Some(("blob", creator)) if creator.starts_with("null") => {
+                return Some(self.place().clone());
+            }
             Some(("blob", creator)) => {
                 let site = Site::parse(creator).ok()?;
                 if site.origin() == self.place().site.origin() {
@@ -98,6 +120,12 @@ impl Permit {
             }
             _ => Site::parse(&frame.url).ok()?,
         };
-        Some(Place { site, tab: Some(self.tab()), role: Role::Frame { top: self.top().place().site.clone() } })
+        Some(Place {
+            site,
+            tab: Some(tabs::judged(self.tab())),
+            role: Role::Frame {
+                top: self.top().place().site.clone(),
+            },
+        })
     }
 }

@@ -1,6 +1,6 @@
 //! Talking to the probe in a permit's document.
 
-use std::{cell::RefCell, collections::BTreeMap, future::Future};
+use std::{cell::RefCell, collections::BTreeMap};
 
 use futures::{
     FutureExt,
@@ -19,16 +19,15 @@ use crate::{
     chrome::{self, Failure, Json},
 };
 
-const FILES: &[&str] = &["probe/core.js"];
-
 /// The probe shares a process with the page, so nothing in its answer is trusted to raise a level.
 #[derive(Deserialize)]
 struct Answer {
-    /// The document's address, if its path was not the one that the operation was allowed for.
-    moved: Option<String>,
-    #[serde(default)]
     href: String,
-    value: Option<Json>,
+    /// The operation did not run, because the path was not the one that it was allowed for.
+    #[serde(default)]
+    moved: bool,
+    #[serde(default)]
+    value: Json,
     error: Option<Error>,
 }
 
@@ -41,15 +40,17 @@ thread_local! {
 
 impl Permit {
     /// Runs one of the probe's operations in this document, injecting the probe on first use.
-    pub fn probe<R: DeserializeOwned>(&self, op: &str, args: Value) -> impl Future<Output = Result<R>> {
-        self.exchange(op, args).boxed_local().map(move |value| {
-            let value = value?.map_or(wasm_bindgen::JsValue::NULL, |value| value.object().clone());
-            serde_wasm_bindgen::from_value(value)
-                .map_err(|_| Error::new(Code::PageError, format!("the page gave a malformed answer to {op}")))
+    pub async fn probe<R: DeserializeOwned>(&self, op: &str, args: Value) -> Result<R> {
+        let value = self.exchange(op, args).boxed_local().await?;
+        value.parse().ok_or_else(|| {
+            Error::new(
+                Code::PageError,
+                format!("the page gave a malformed answer to {op}"),
+            )
         })
     }
 
-    async fn exchange(&self, op: &str, args: Value) -> Result<Option<Json>> {
+    async fn exchange(&self, op: &str, args: Value) -> Result<Json> {
         if self.document().is_empty() {
             return Err(no_document());
         }
@@ -59,16 +60,16 @@ impl Permit {
         let mut injected = false;
         loop {
             self.check_address(&address)?;
-            if let Some(url) = url::Url::parse(&address).ok().filter(|url| url.scheme().starts_with("http")) {
-                message[1]["path"] = url.path().into();
-            }
+            message[1]["address"] = address.as_str().into();
             match chrome::call_with::<Answer>("tabs.sendMessage", &message).await {
-                Ok(Answer { moved: Some(moved), .. }) if moved != address => address = moved,
-                // The browser spells this path differently from the URL parser.
-                Ok(Answer { moved: Some(_), .. }) => address.clear(),
+                Ok(Answer {
+                    moved: true, href, ..
+                }) => address = href,
                 Ok(answer) => {
                     self.check_address(&answer.href)?;
-                    return answer.error.map_or(Ok(answer.value), |error| Err(distrust(error)));
+                    return answer
+                        .error
+                        .map_or(Ok(answer.value), |error| Err(distrust(error)));
                 }
                 Err(failure) if failure.says("Receiving end does not exist") && !injected => {
                     injected = true;
@@ -78,9 +79,6 @@ impl Permit {
                 }
                 Err(failure) => return Err(self.explain(&failure).await),
             }
-            if let Some(message) = message[1].as_object_mut() {
-                message.remove("path");
-            }
         }
     }
 
@@ -88,10 +86,15 @@ impl Permit {
         let document = self.document().to_owned();
         let injection = INJECTING.with_borrow_mut(|all| {
             all.retain(|_, injection| injection.strong_count().is_some_and(|holders| holders > 1));
+            let files: Vec<_> = env!("PROBE_FILES").split(' ').collect();
             let target = json!({ "tabId": self.tab(), "documentIds": [document] });
             // Without `injectImmediately`, a page that never finishes loading is never reached.
-            let script = json!([{ "target": target, "files": FILES, "injectImmediately": true }]);
-            let start = || chrome::run("scripting.executeScript", script).boxed_local().shared();
+            let script = json!([{ "target": target, "files": files, "injectImmediately": true }]);
+            let start = || {
+                chrome::run("scripting.executeScript", script)
+                    .boxed_local()
+                    .shared()
+            };
             all.entry(document).or_insert_with(start).clone()
         });
         injection.await
@@ -104,11 +107,18 @@ impl Permit {
         }
         let reload = "use navigate with reload, or go elsewhere";
         if self.0.frame.error_occurred || failure.says("error page") {
-            Error::new(Code::PageError, "the page failed to load, and the browser shows its error page").hint(reload)
+            Error::new(
+                Code::PageError,
+                "the page failed to load, and the browser shows its error page",
+            )
+            .hint(reload)
         } else if failure.says("closed") {
             replaced()
         } else if failure.says("annot access") || failure.says("cannot be scripted") {
-            Error::new(Code::PageError, "the browser does not let extensions into this page")
+            Error::new(
+                Code::PageError,
+                "the browser does not let extensions into this page",
+            )
         } else {
             Error::new(Code::PageError, "the page has crashed or been put to sleep").hint(reload)
         }
@@ -117,8 +127,20 @@ impl Permit {
 
 /// Keeps the probe from posing as the gate, or from writing lines of its own.
 fn distrust(error: Error) -> Error {
-    let code = if error.code.is_refusal() { Code::PageError } else { error.code };
-    let message = error.message.chars().take(300).map(|c| if c.is_control() { ' ' } else { c });
+    let code = if error.code.is_refusal() {
+        Code::PageError
+    } else {
+        error.code
+    };
+    let message = error
+        .message
+        .chars()
+        .take(300)
+        .map(|c| if c.is_control() { ' ' } else { c });
     let error = Error::new(code, String::from_iter(message));
-    if code == Code::StaleRef { error.hint("take a new snapshot") } else { error }
+    if code == Code::StaleRef {
+        error.hint("take a new snapshot")
+    } else {
+        error
+    }
 }
