@@ -1,0 +1,220 @@
+//! Each method as a subcommand.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    path::PathBuf,
+    process::ExitCode,
+    time::Duration,
+};
+
+use anyhow::{Result, bail};
+use clap::{Arg, ArgAction, ArgMatches, Command, builder::PossibleValuesParser, value_parser};
+use serde_json::{Value, value::to_raw_value};
+use tablatch_protocol::{Code, Envelope, Error, Request, Spec, values::Scalar};
+
+use super::{
+    Connection, agent, input, output,
+    params::{self, Kind, Param},
+};
+use crate::home::Home;
+
+/// The options that every method takes.
+pub fn shared_args() -> [Arg; 6] {
+    let option = |name: &'static str, value| Arg::new(name).long(name).value_name(value);
+    [
+        Arg::new("json")
+            .long("json")
+            .action(ArgAction::SetTrue)
+            .help("Print the whole reply as JSON."),
+        option("out", "FILE")
+            .short('o')
+            .value_parser(value_parser!(PathBuf))
+            .help("Write the image, PDF or text to a file; - for standard output."),
+        option("timeout", "TIME")
+            .alias("timeout-ms")
+            .value_parser(milliseconds)
+            .help("How long to wait: milliseconds, or such as 5s or 2m (default 30s)."),
+        option("agent", "NAME")
+            .help("This agent's name, in place of TABLATCH_AGENT or the calling program's."),
+        option("browser", "NAME")
+            .help("Which browser, when several are connected. It is remembered."),
+        option("call-id", "ID").help("A name for this call, which `cancel` takes."),
+    ]
+    .map(|arg| arg.global(true).help_heading("Options of every method"))
+}
+
+fn milliseconds(text: &str) -> Result<u64, humantime::DurationError> {
+    let time = text
+        .trim()
+        .parse()
+        .map(Duration::from_millis)
+        .or_else(|_| humantime::parse_duration(text))?;
+    Ok(time.as_millis().try_into().unwrap_or(u64::MAX))
+}
+
+/// When `completing`, choices are listed for the shell. Otherwise the protocol checks them, since it knows their aliases.
+pub fn command(spec: &Spec, completing: bool) -> Command {
+    let params = params::of(spec);
+    let needs = spec
+        .level
+        .map(|level| format!("Needs the level {level}.\n\n"))
+        .unwrap_or_default();
+    let mut command = Command::new(spec.name)
+        .about(spec.help)
+        .after_help(format!("{needs}Example:\n  {}", example(spec, &params)))
+        .allow_negative_numbers(true);
+    if spec.name.contains('_') {
+        command = command.alias(spec.name.replace('_', "-"));
+    }
+    for param in &params {
+        let describe = |arg: Arg| {
+            let arg = arg.value_name(param.name.to_uppercase());
+            match (param.kind, &param.choices[..]) {
+                (Kind::Files, _) => arg.help(format!("Paths. {}", param.help)),
+                (Kind::Json, _) => arg.help(format!(
+                    "{} JSON, a file of it, or - for standard input.",
+                    param.help
+                )),
+                (_, []) => arg.help(&param.help),
+                (_, choices) if completing => arg.value_parser(PossibleValuesParser::new(choices)),
+                (_, choices) => arg.help(format!("{} [{}]", param.help, choices.join(", "))),
+            }
+        };
+        let several = matches!(param.kind, Kind::Texts | Kind::Files);
+        let positional = spec.positional.contains(&param.name.as_str());
+        if positional {
+            let arg = describe(Arg::new(format!("<{}>", param.name)));
+            command = command.arg(if several { arg.num_args(1..) } else { arg });
+        }
+        let mut flag = describe(Arg::new(&param.name))
+            .long(param.name.replace('_', "-"))
+            .hide(positional);
+        if param.name.contains('_') {
+            flag = flag.alias(&param.name);
+        }
+        command = command.arg(match param.kind {
+            Kind::Switch => flag
+                .num_args(0)
+                .default_missing_value("true")
+                .value_name(None),
+            Kind::Boolean => flag
+                .num_args(0..=1)
+                .default_missing_value("true")
+                .value_name("BOOL"),
+            _ if several => flag.action(ArgAction::Append),
+            _ => flag.allow_hyphen_values(true),
+        });
+    }
+    command
+}
+
+/// The table's example call, as a shell command.
+pub fn example(spec: &Spec, params: &[Param]) -> String {
+    let values: Value = serde_json::from_str(spec.example).unwrap_or_default();
+    let mut words = vec!["tablatch".to_owned(), spec.name.to_owned()];
+    for (param, value) in params
+        .iter()
+        .filter_map(|param| Some((param, values.get(&param.name)?)))
+    {
+        let positional = spec.positional.contains(&param.name.as_str());
+        if !positional {
+            words.push(format!("--{}", param.name.replace('_', "-")));
+        }
+        let value = match param.kind {
+            Kind::Switch | Kind::Boolean if !positional => continue,
+            Kind::Files => &value[0]["name"],
+            Kind::Texts if value.is_array() => &value[0],
+            _ => value,
+        };
+        let word = value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned);
+        words.push(if word.contains([' ', '"']) {
+            format!("'{word}'")
+        } else {
+            word
+        });
+    }
+    words.join(" ")
+}
+
+pub fn run(spec: &Spec, args: &ArgMatches) -> ExitCode {
+    let call = || -> Result<Envelope> {
+        let request = request(spec, args)?;
+        let mut connection = Connection::open(&Home::from_env()?)?;
+        Ok(connection.call(&request, &mut |message| {
+            output::warn(&format!("waiting: {message}"))
+        }))
+    };
+    let envelope = call().unwrap_or_else(|error| output::as_error(error).into());
+    output::report(
+        spec.name,
+        envelope,
+        args.get_flag("json"),
+        args.get_one("out"),
+    )
+}
+
+fn request(spec: &Spec, args: &ArgMatches) -> Result<Request> {
+    let params = params::of(spec);
+    let words = |id: &str| {
+        args.get_many::<String>(id)
+            .into_iter()
+            .flatten()
+            .cloned()
+            .collect::<Vec<_>>()
+    };
+    // Bare words fill the positional parameters that no flag has filled.
+    let mut bare: VecDeque<_> = spec
+        .positional
+        .iter()
+        .flat_map(|name| words(&format!("<{name}>")))
+        .collect();
+    let open = |param: &&Param| {
+        spec.positional.contains(&param.name.as_str()) && !args.contains_id(&param.name)
+    };
+    let usage = |message: String| {
+        Error::new(Code::BadRequest, message)
+            .hint(format!("for example: {}", example(spec, &params)))
+    };
+    let mut values = BTreeMap::new();
+    for (index, param) in params.iter().enumerate() {
+        let mut given = words(&param.name);
+        let needed_later = params[index + 1..]
+            .iter()
+            .filter(open)
+            .filter(|later| later.required)
+            .count();
+        if open(&param) && (param.required || bare.len() > needed_later) {
+            let count = if matches!(param.kind, Kind::Texts | Kind::Files) {
+                bare.len()
+            } else {
+                bare.len().min(1)
+            };
+            given.extend(bare.drain(..count));
+        }
+        match input::value(spec, param, given)
+            .map_err(|error| usage(format!("{}: {error:#}", param.name)))?
+        {
+            Some(value) => drop(values.insert(&param.name, value)),
+            None if param.required => {
+                bail!(usage(format!("{} needs its {}", spec.name, param.name)))
+            }
+            None => {}
+        }
+    }
+    if let Some(word) = bare.front() {
+        bail!(usage(format!("{word:?} is one argument too many")));
+    }
+    let params = to_raw_value(&values)?;
+    tablatch_protocol::Command::parse(spec.name, Some(&params))
+        .map_err(|error| usage(error.message))?;
+    Ok(Request {
+        method: spec.name.to_owned(),
+        params: Some(params),
+        agent: Some(args.get_one("agent").cloned().unwrap_or_else(agent::name)),
+        browser: args.get_one("browser").cloned(),
+        timeout_ms: args.get_one("timeout").copied(),
+        id: args.get_one("call-id").cloned().map(Scalar),
+    })
+}

@@ -1,0 +1,5 @@
+//! Getting the extension into a browser.
+
+pub mod extension;
+pub mod install;
+pub mod launch;
