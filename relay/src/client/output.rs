@@ -33,7 +33,7 @@ fn inert(text: &str) -> String {
             match c {
                 '\t' => shown.push(c),
                 _ if c.is_control() || matches!(c, '\u{202d}' | '\u{202e}') => {
-                    drop(write!(shown, "\\u{:04x}", c as u32))
+                    shown += &format!("\\u{:04x}", c as u32)
                 }
                 _ => shown.push(c),
             }
