@@ -5,7 +5,7 @@ use std::fmt;
 use tablatch_protocol::Level;
 
 use crate::{
-    Grant, Moment, Pattern, Place, Role, Rule, Rules, Scope, Settings, Site, TabId, grant::Cover,
+    Grant, Moment, Pattern, Place, Rule, Rules, Scope, Settings, Site, TabId, grant::Cover,
 };
 
 /// Everything that a decision depends on.
@@ -139,12 +139,7 @@ impl Policy {
                 decision.lower(Level::Act, || Why::Path(limit.site.clone()));
             }
         }
-        if let Role::Frame { top } = &place.role {
-            let page = Place {
-                site: top.clone(),
-                tab: place.tab,
-                role: Role::Top,
-            };
+        if let Some(page) = place.around() {
             let page = self.decide_with(&page, moment, limits);
             if page.level < decision.level {
                 (decision.level, decision.why) = (page.level, page.why);
@@ -155,7 +150,7 @@ impl Policy {
     }
 
     /// The rule's or the default's level, raised by the grants that count.
-    fn granted(&self, place: &Place, moment: Moment) -> Decision {
+    pub(crate) fn granted(&self, place: &Place, moment: Moment) -> Decision {
         let rule = self.rules.deciding(&place.site);
         let mut decision = match rule {
             Some(rule) => Decision::fixed(rule.level, Why::Rule(rule.site.clone())),

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 use tablatch_protocol::Level;
 
-use crate::{Pattern, Rule, Rules, text::clip};
+use crate::{Pattern, Rule, Rules, text::one_line};
 
 const VERSION: u32 = 1;
 pub const MAX_FILE_BYTES: usize = 8 * 1024 * 1024;
@@ -57,12 +57,12 @@ impl RulesFile {
         let unreadable = |error| {
             format!(
                 "The file cannot be read: {}.",
-                clip(&format!("{error}"), 200)
+                one_line(&format!("{error}"), 200)
             )
         };
         let Versioned { version } = serde_json::from_str(text).map_err(unreadable)?;
         if let Some(version) = version.filter(|v| v.as_f64() != Some(VERSION.into()) && v != "1") {
-            let version = clip(&version.to_string(), 20);
+            let version = one_line(&version.to_string(), 20);
             return Err(format!(
                 "The file has version {version}; this Tablatch reads version {VERSION}."
             ));
@@ -70,7 +70,7 @@ impl RulesFile {
         let document: Document = serde_json::from_str(text).map_err(unreadable)?;
         let default = document
             .default
-            .map(|level| clip(&level, 40).parse())
+            .map(|level| one_line(&level, 40).parse())
             .transpose();
         let default = default.map_err(|cause| format!("The default: {cause}."))?;
 
@@ -99,15 +99,15 @@ fn parse_entry(json: &RawValue) -> Result<Rule, String> {
         let cause = error
             .rsplit_once(" at line ")
             .map_or(&*error, |(cause, _)| cause);
-        format!(" ({}): {}", clip(json.get(), 80), clip(cause, 200))
+        format!(" ({}): {}", one_line(json.get(), 80), one_line(cause, 200))
     })?;
-    let named = |cause: String| format!(" ({}): {cause}", clip(&entry.site, 80));
+    let named = |cause: String| format!(" ({}): {cause}", one_line(&entry.site, 80));
     Ok(Rule {
         site: entry
             .site
             .parse::<Pattern>()
             .map_err(|error| named(error.to_string()))?,
-        level: clip(&entry.level, 40).parse().map_err(named)?,
+        level: one_line(&entry.level, 40).parse().map_err(named)?,
         may_ask: entry.may_ask,
     })
 }

@@ -91,12 +91,9 @@ impl Pattern {
 
     /// Of two patterns that match a site, the one with the greater value decides.
     pub(crate) fn specificity(&self) -> impl Ord + use<> {
-        (
-            self.host.len(),
-            !self.wildcard,
-            self.port.is_some(),
-            self.path.depth(),
-        )
+        // A path ranks with a port, or a rule for an origin would override `example.com/admin`.
+        let narrow = self.port.is_some() || !self.path_text.is_empty();
+        (self.host.len(), !self.wildcard, narrow, self.path.depth())
     }
 
     fn matches_origin(&self, site: &Site, subdomains: bool) -> bool {

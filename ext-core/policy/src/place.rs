@@ -1,5 +1,7 @@
 //! What a decision is about, and who asks for it.
 
+use serde::{Deserialize, Serialize};
+
 use crate::Site;
 
 /// The browser's own number for a tab.
@@ -7,14 +9,14 @@ pub type TabId = i32;
 /// Unix milliseconds.
 pub type Time = u64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tab {
     pub id: TabId,
     /// An agent opened it, by a command or through a page.
     pub agents_own: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
     /// The page that the tab shows.
     Top,
@@ -24,7 +26,7 @@ pub enum Role {
     Destination { from: Option<Site> },
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
     pub site: Site,
     pub tab: Option<Tab>,
@@ -47,6 +49,34 @@ impl Place {
             tab: Some(tab),
             role: Role::Top,
         }
+    }
+
+    /// The same place with [bare](Site::bare) addresses, fit to keep.
+    pub(crate) fn bare(&self) -> Self {
+        let role = match &self.role {
+            Role::Top => Role::Top,
+            Role::Frame { top } => Role::Frame { top: top.bare() },
+            Role::Destination { from } => Role::Destination {
+                from: from.as_ref().map(Site::bare),
+            },
+        };
+        Self {
+            site: self.site.bare(),
+            tab: self.tab,
+            role,
+        }
+    }
+
+    /// For a frame, the page around it.
+    pub(crate) fn around(&self) -> Option<Self> {
+        let Role::Frame { top } = &self.role else {
+            return None;
+        };
+        Some(Self {
+            site: top.clone(),
+            tab: self.tab,
+            role: Role::Top,
+        })
     }
 
     /// The page that the tab shows now.

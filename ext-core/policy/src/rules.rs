@@ -82,6 +82,11 @@ impl Rules {
         }
     }
 
+    /// The level that the rules alone give.
+    pub fn level(&self, site: &Site) -> Level {
+        self.deciding(site).map_or(self.default, |rule| rule.level)
+    }
+
     /// The rule that sets the site's level, or None if the default does.
     pub fn deciding(&self, site: &Site) -> Option<&Rule> {
         let mut matching: Vec<&Entry> = Vec::new();

@@ -1,7 +1,7 @@
 //! Making other people's text fit to show.
 
 /// One line of at most `max` characters, without the marks that reorder or hide the text around it.
-pub fn clip(text: &str, max: usize) -> String {
+pub fn one_line(text: &str, max: usize) -> String {
     let mut chars = text
         .split(|c: char| c.is_whitespace() || c.is_control())
         .filter(|word| !word.is_empty())
