@@ -76,6 +76,10 @@ fn everything(completing: bool) -> Command {
             Command::new("stop").about("Stop the relay."),
             Command::new("token")
                 .about("Print the bearer token, starting the relay if it is down."),
+            Command::new("doctor")
+                .about("Check each link in the chain, and give the fix for the first broken one."),
+            Command::new("mcp").about("Serve MCP on standard input and output."),
+            setup::skill::command(),
             Command::new("completions")
                 .about("Print completions for a shell.")
                 .arg(
@@ -91,6 +95,9 @@ fn run(name: &str, args: &ArgMatches) -> Result<()> {
     match name {
         "install" => setup::install::install(&home, args.get_one("dir"))?,
         "uninstall" => setup::install::uninstall(&home)?,
+        "doctor" => setup::doctor::run(&home)?,
+        "mcp" => client::mcp::stdio::run(&home)?,
+        "skill" => setup::skill::run(args)?,
         "launch" => setup::launch::run(&home, args)?,
         "serve" => serve::run(&home, args.get_flag("detach"))?,
         "stop" => output::say(if client::stop(&home)? {

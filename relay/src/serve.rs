@@ -6,7 +6,11 @@ use anyhow::{Context, Result, bail};
 use tablatch_protocol::{Code, Error};
 use tablatch_server::{Config, Exchange, Relay, Server};
 
-use crate::{client::output, home::Home, setup::extension::BUILD};
+use crate::{
+    client::{mcp, openapi, output},
+    home::Home,
+    setup::extension::BUILD,
+};
 
 pub fn run(home: &Home, detach: bool) -> Result<()> {
     prepare_process(detach);
@@ -34,11 +38,14 @@ pub fn run(home: &Home, detach: bool) -> Result<()> {
         })?,
     };
     output::say(&format!("listening on http://127.0.0.1:{}", server.port()));
-    Ok(server.run(route)?)
+    let port = server.port();
+    Ok(server.run(move |relay, exchange| route(relay, exchange, port))?)
 }
 
-fn route(_relay: &Relay, exchange: Exchange) {
+fn route(relay: &Relay, exchange: Exchange, port: u16) {
     match (exchange.method.as_str(), exchange.path.as_str()) {
+        (_, "/mcp") => mcp::http::serve(relay, exchange),
+        ("GET", "/openapi.json") => exchange.respond(200, openapi::document(port).to_string()),
         ("POST", "/stop") => {
             // The caller learns that the port is free when its connection closes.
             process::exit(0)

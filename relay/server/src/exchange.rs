@@ -7,7 +7,7 @@ use std::{
 };
 
 use serde_json::json;
-use tablatch_protocol::{Code, Error};
+use tablatch_protocol::{Code, Error, Request};
 use tiny_http::{HTTPVersion, Header, Response};
 
 use crate::{
@@ -50,31 +50,19 @@ impl Exchange {
         find(&self.headers, name)
     }
 
-    /// Takes the body and parses it.
-    pub fn json<T: serde::de::DeserializeOwned>(&mut self) -> Result<T, Error> {
-        let body = std::mem::take(&mut self.body);
-        let body = body
-            .strip_prefix("\u{feff}".as_bytes())
-            .unwrap_or(&body)
-            .trim_ascii();
-        if nesting(body) > limits::NESTING {
+    /// Takes the body, unless it nests too deep.
+    pub fn take_json(&mut self) -> Result<Vec<u8>, Error> {
+        let mut body = std::mem::take(&mut self.body);
+        if body.starts_with("\u{feff}".as_bytes()) {
+            body.drain(..3);
+        }
+        if nesting(&body) > limits::NESTING {
             return Err(Error::new(
                 Code::TooLarge,
                 format!("JSON may nest {} deep", limits::NESTING),
             ));
         }
-        let parsed = if body.starts_with(b"{") {
-            serde_json::from_slice(body).map_err(|error| error.to_string())
-        } else {
-            Err("it must be a JSON object".to_owned())
-        };
-        parsed.map_err(|cause| {
-            Error::new(
-                Code::BadRequest,
-                format!("the body is not a request: {cause:.400}"),
-            )
-            .hint(r#"for example {"method":"click","params":{"target":"e5"}}"#)
-        })
+        Ok(body)
     }
 
     /// Sends JSON ahead of the response, if the client accepts an event stream.
@@ -140,7 +128,8 @@ impl Exchange {
             return self.only_post();
         }
         let answer = self
-            .json()
+            .take_json()
+            .and_then(parse)
             .and_then(|request| relay.call(request, &mut self));
         let Answer { status, body } = answer.unwrap_or_else(Answer::from);
         self.respond(status, body);
@@ -166,6 +155,22 @@ impl Caller for Exchange {
             ),
         }
     }
+}
+
+fn parse(body: Vec<u8>) -> Result<Request, Error> {
+    // Serde would also fill a struct from a list, by position.
+    let parsed = if body.trim_ascii_start().starts_with(b"{") {
+        serde_json::from_slice(&body).map_err(|error| error.to_string())
+    } else {
+        Err("it must be a JSON object".to_owned())
+    };
+    parsed.map_err(|cause| {
+        Error::new(
+            Code::BadRequest,
+            format!("the body is not a request: {cause:.400}"),
+        )
+        .hint(r#"for example {"method":"click","params":{"target":"e5"}}"#)
+    })
 }
 
 fn find<'a>(headers: &'a [Header], name: &'static str) -> Option<&'a str> {

@@ -31,7 +31,7 @@ pub mod limits {
     pub const HEADERS: usize = 64;
     pub const NESTING: usize = 64;
     /// Of an agent's name or a call's id.
-    pub const LABEL_BYTES: usize = 200;
+    pub const LABEL_CHARS: usize = 200;
     pub const CONNECTIONS: usize = 256;
     pub const CALLS: usize = 128;
     /// All the request bodies in flight, together.

@@ -293,9 +293,12 @@ fn check(request: &Request) -> Result<&'static Spec, Error> {
     ];
     if let Some((name, _)) = labels
         .iter()
-        .find(|label| label.1.unwrap_or_default().len() > limits::LABEL_BYTES)
+        .find(|label| label.1.unwrap_or_default().chars().count() > limits::LABEL_CHARS)
     {
-        return bad(format!("{name} may have {} bytes", limits::LABEL_BYTES));
+        return bad(format!(
+            "{name} may have {} characters",
+            limits::LABEL_CHARS
+        ));
     }
     // Large parameters are left to the extension: parsed, they can take a hundred times their size.
     if request

@@ -4,7 +4,11 @@ mod agent;
 pub mod cli;
 mod connection;
 pub mod input;
+pub mod mcp;
+pub mod openapi;
 pub mod output;
 mod params;
+#[cfg(test)]
+mod reference;
 
 pub use connection::{Connection, stop};

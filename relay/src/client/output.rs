@@ -52,25 +52,25 @@ pub fn as_error(error: anyhow::Error) -> Error {
 /// Reports the failure of a command that is not a method.
 pub fn fail(error: anyhow::Error) -> ExitCode {
     warn(&format!("tablatch: {error:#}"));
-    exit_code(as_error(error).code)
+    exit_code(as_error(error).code).into()
 }
 
-fn exit_code(code: Code) -> ExitCode {
-    ExitCode::from(match code {
+pub fn exit_code(code: Code) -> u8 {
+    match code {
         Code::BadRequest | Code::UnknownMethod => 2,
         Code::Denied | Code::Declined | Code::Paused => 3,
         Code::ApprovalPending => 4,
         Code::NotFound | Code::NoTab | Code::StaleRef => 5,
         Code::NoBrowser | Code::AmbiguousBrowser => 6,
         _ => 1,
-    })
+    }
 }
 
 pub fn report(method: &str, mut envelope: Envelope, json: bool, out: Option<&PathBuf>) -> ExitCode {
     let mut code = envelope
         .error
         .as_ref()
-        .map_or(ExitCode::SUCCESS, |error| exit_code(error.code));
+        .map_or(ExitCode::SUCCESS, |error| exit_code(error.code).into());
     match deliver(method, &mut envelope, json, out) {
         Ok(true) => return code,
         Ok(false) => {}
@@ -92,39 +92,61 @@ fn deliver(
     json: bool,
     out: Option<&PathBuf>,
 ) -> Result<bool> {
-    let Some(data) = envelope
-        .data
-        .as_mut()
-        .filter(|_| envelope.ok && (out.is_some() || !json))
-    else {
-        return Ok(false);
-    };
     let piped = out.is_some_and(|out| out == Path::new("-"));
-    let write = |path: &Path, bytes: &[u8]| {
-        fs::write(path, bytes).with_context(|| format!("cannot write {}", path.display()))
-    };
-    let Some(base64) = data.get("base64").and_then(|text| text.as_str()) else {
-        let Some(out) = out.filter(|_| !piped) else {
-            return Ok(false);
-        };
-        let text = if json {
-            serde_json::to_string(envelope)?
-        } else {
-            envelope.text.clone()
-        };
-        write(out, (text + "\n").as_bytes())?;
-        warn(&format!("saved {}", out.display()));
-        return Ok(true);
-    };
-    let bytes = BASE64_STANDARD.decode(base64)?;
-    if piped {
-        ensure!(
-            !io::stdout().is_terminal(),
-            "standard output is a terminal; name a file"
-        );
-        io::stdout().write_all(&bytes)?;
-        return Ok(true);
+    match (attachment(envelope)?, out) {
+        (Some(bytes), _) if piped => {
+            ensure!(
+                !io::stdout().is_terminal(),
+                "standard output is a terminal; name a file"
+            );
+            io::stdout().write_all(&bytes)?;
+            Ok(true)
+        }
+        (Some(_), None) if json => Ok(false),
+        (Some(_), _) => save(method, envelope, out).map(|()| false),
+        (None, Some(out)) if envelope.ok => {
+            // `text` has the content by itself, which is what a CSV or Markdown file should hold.
+            let content = envelope
+                .data
+                .as_ref()
+                .filter(|_| method == "text")
+                .and_then(|data| data.get("content")?.as_str());
+            let text = if json {
+                serde_json::to_string(envelope)?
+            } else {
+                content.unwrap_or(&envelope.text).to_owned()
+            };
+            if piped {
+                say(&text);
+            } else {
+                write(out, (text + "\n").as_bytes())?;
+                warn(&format!("saved {}", out.display()));
+            }
+            Ok(true)
+        }
+        (None, _) => Ok(false),
     }
+}
+
+fn attachment(envelope: &Envelope) -> Result<Option<Vec<u8>>> {
+    let base64 = envelope
+        .data
+        .as_ref()
+        .and_then(|data| data.get("base64")?.as_str());
+    Ok(base64
+        .map(|text| BASE64_STANDARD.decode(text))
+        .transpose()?)
+}
+
+fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    fs::write(path, bytes).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Moves a reply's image or PDF into a file, and names the file in its place.
+pub fn save(method: &str, envelope: &mut Envelope, out: Option<&PathBuf>) -> Result<()> {
+    let (Some(bytes), Some(data)) = (attachment(envelope)?, &mut envelope.data) else {
+        return Ok(());
+    };
     let extension = match data.get("mime").and_then(|mime| mime.as_str()) {
         Some("image/png") => "png",
         Some("image/jpeg") => "jpg",
@@ -138,12 +160,11 @@ fn deliver(
     write(&path, &bytes)?;
     data.remove("base64");
     data.insert("path".to_owned(), path.to_string_lossy().into());
-    write!(envelope.text, "\nsaved {}", path.display())?;
-    Ok(false)
+    Ok(write!(envelope.text, "\nsaved {}", path.display())?)
 }
 
 /// A new private file. Captures show signed-in pages, so they are kept for a day only.
-pub fn capture_path(method: &str, extension: &str) -> Result<PathBuf> {
+fn capture_path(method: &str, extension: &str) -> Result<PathBuf> {
     let dir = Home::from_env()?.dir.join("captures");
     files::create_dir(&dir)?;
     for entry in fs::read_dir(&dir)?.flatten() {

@@ -23,7 +23,6 @@ pub struct Param {
     pub kind: Kind,
     pub required: bool,
     pub choices: Vec<String>,
-    pub schema: Value,
 }
 
 /// The positional parameters in their order, then the others by name.
@@ -40,7 +39,6 @@ pub fn of(spec: &Spec) -> Vec<Param> {
             kind: kind(name, property),
             required: texts(&schema["required"]).contains(name),
             choices: [texts(&property["enum"]), texts(&property["items"]["enum"])].concat(),
-            schema: property.clone(),
         })
         .collect();
     params.sort_by_key(|param| {

@@ -38,9 +38,10 @@ pub fn install(home: &Home, dir: Option<&PathBuf>) -> Result<()> {
     )?;
 
     // An extension looks at its folder each time it dials, so a restart is what reloads it.
-    let running = Connection::existing(home)?
-        .map(|mut relay| relay.running())
-        .transpose()?;
+    let served = home.run_file("token").exists();
+    let running = served
+        .then(|| Connection::existing(home).ok()??.running().ok())
+        .flatten();
     if running.is_some_and(|relay| {
         relay.build != BUILD || relay.browsers.iter().any(|browser| browser.build != BUILD)
     }) {
