@@ -11,6 +11,7 @@ use tablatch_protocol::{Code, Error, Level, link::ToRelay};
 use crate::{
     Result, link,
     signal::{Finally, Signal},
+    tabs::TabId,
     time,
 };
 
@@ -23,6 +24,8 @@ pub struct Caller {
     pub seq: u64,
     /// Unix milliseconds.
     pub deadline: u64,
+    /// The tab that a batch has opened or named, whatever the agent's other calls do meanwhile.
+    pub tab: Cell<Option<TabId>>,
     cancelled: Cell<bool>,
     changed: Signal,
 }
@@ -34,6 +37,7 @@ impl Caller {
             id,
             seq,
             deadline,
+            tab: Cell::new(None),
             cancelled: Cell::new(false),
             changed: Signal::default(),
         })
@@ -197,6 +201,11 @@ impl Call {
         {
             all.push((place.clone(), level));
         }
+    }
+
+    /// For a call that holds nothing from any page, and is about to lose its access on purpose.
+    pub fn rely_on_nothing(&self) {
+        self.relied_on.take();
     }
 
     pub fn relied_on(&self) -> Vec<(Place, Level)> {

@@ -61,7 +61,7 @@ thread_local! {
     static ATTACHMENTS: RefCell<BTreeMap<TabId, Rc<Attachment>>> = RefCell::default();
 }
 
-pub fn start() {
+pub async fn start() -> Result<(), Failure> {
     chrome::on("debugger.onDetach", |args| {
         if let Some(Source { tab_id, .. }) = args.get(0) {
             forget(tab_id);
@@ -74,11 +74,37 @@ pub fn start() {
     spawn_local(async {
         loop {
             consent::changed().await;
-            if consent::unpaused().is_err() || !consent::debugger_allowed() {
-                attached().into_iter().for_each(detach);
-            }
+            let off = consent::unpaused().is_err() || !consent::debugger_allowed();
+            attached()
+                .into_iter()
+                .filter(|tab| off || consent::is_handed_over(*tab))
+                .for_each(detach);
         }
     });
+    // An earlier worker may have left tabs attached. Detaching from another debugger's tab just fails.
+    for target in targets().await? {
+        if let (true, Some(tab)) = (target.attached, target.tab_id) {
+            chrome::fire("debugger.detach", json!([{ "tabId": tab }]));
+        }
+    }
+    Ok(())
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Target {
+    pub id: String,
+    pub tab_id: Option<TabId>,
+    attached: bool,
+}
+
+pub async fn targets() -> Result<Vec<Target>, Failure> {
+    chrome::call("debugger.getTargets", json!([])).await
+}
+
+/// Hears the events of every attached tab for the life of the worker.
+pub fn on(handler: impl Fn(Event) + 'static) {
+    std::mem::forget(listen(handler));
 }
 
 pub fn attached() -> Vec<TabId> {
@@ -156,14 +182,7 @@ pub fn configure(
 
 async fn attach(tab: TabId) -> Result<(), Failure> {
     let target = json!({ "tabId": tab });
-    if let Err(failure) = chrome::run("debugger.attach", json!([target, "1.3"])).await {
-        if !failure.says("already attached") {
-            return Err(failure);
-        }
-        // An earlier instance of this worker left it attached, with domains in an unknown state.
-        chrome::run("debugger.detach", json!([target])).await?;
-        chrome::run("debugger.attach", json!([target, "1.3"])).await?;
-    }
+    chrome::run("debugger.attach", json!([target, "1.3"])).await?;
     if !is_attached(tab) {
         // The person paused while the browser was attaching.
         return chrome::run("debugger.detach", json!([target])).await;

@@ -74,8 +74,12 @@ fn hang_up(socket: &WebSocket) {
 }
 
 pub fn start() {
-    // The alarm revives a worker that the browser has stopped.
-    chrome::fire("alarms.create", json!(["dial", { "periodInMinutes": 0.5 }]));
+    // The alarm revives a worker that the browser has stopped, within the few seconds that the
+    // relay waits for one. Only an unpacked extension, as ours is, may ring this often.
+    chrome::fire(
+        "alarms.create",
+        json!(["dial", { "periodInMinutes": 2.0 / 60.0 }]),
+    );
     spawn_local(async {
         loop {
             let ended = serve().await.unwrap_or(State::Down);

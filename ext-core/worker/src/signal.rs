@@ -34,6 +34,10 @@ impl Finally {
     pub fn new(tidy: impl FnOnce() + 'static) -> Self {
         Self(Some(Box::new(tidy)))
     }
+
+    pub fn dismiss(mut self) {
+        self.0 = None;
+    }
 }
 
 impl Drop for Finally {

@@ -107,6 +107,11 @@ pub fn run(path: &str, args: Value) -> impl Future<Output = Result<(), Failure>>
     async move { Ok(answer.await.map(drop)?) }
 }
 
+/// Like [`run`], but the call is made only when the future is polled.
+pub async fn run_later(path: &str, args: Value) -> Result<(), Failure> {
+    run(path, args).await
+}
+
 /// Calls a function whose failure needs no handling, such as one about a tab that may be gone.
 pub fn fire(path: &str, args: Value) {
     drop(invoke(path, &args));

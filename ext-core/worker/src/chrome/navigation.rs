@@ -45,3 +45,10 @@ pub async fn frames(tab: TabId) -> Result<Vec<Frame>, Failure> {
         super::call("webNavigation.getAllFrames", json!([{ "tabId": tab }])).await?;
     Ok(frames.unwrap_or_default())
 }
+
+/// Handles one of the `webNavigation.on…` events for the life of the worker.
+pub fn on(event: &'static str, handler: impl Fn(Event) + 'static) {
+    super::on(event, move |args| {
+        args.get(0).into_iter().for_each(&handler)
+    });
+}

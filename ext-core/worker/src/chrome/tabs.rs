@@ -1,5 +1,6 @@
 //! `chrome.tabs`.
 
+use futures::{StreamExt, channel::mpsc};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -48,4 +49,36 @@ pub async fn focus(tab: TabId) -> Result<(), Failure> {
         json!([tab.window_id, { "focused": true }]),
     )
     .await
+}
+
+pub const BLANK: &str = "about:blank";
+
+/// Opens a blank tab behind the one in front, and waits until its document is there.
+pub async fn create_blank() -> Result<TabId, Failure> {
+    let (sender, mut committed) = mpsc::unbounded();
+    let _listener = super::listen("webNavigation.onCommitted", move |args| {
+        let _ = args
+            .get::<super::navigation::Event>(0)
+            .map(|event| sender.unbounded_send(event.tab_id));
+    });
+    let tab =
+        match super::call::<Tab>("tabs.create", json!([{ "url": BLANK, "active": false }])).await {
+            // On macOS the browser runs on with no window.
+            Err(failure) if failure.says("No current window") => {
+                let window: Window = super::call(
+                    "windows.create",
+                    json!([{ "url": BLANK, "focused": false }]),
+                )
+                .await?;
+                window.tabs.first().ok_or(failure)?.id
+            }
+            tab => tab?.id,
+        };
+    while committed.next().await.is_some_and(|other| other != tab) {}
+    Ok(tab)
+}
+
+#[derive(Deserialize)]
+struct Window {
+    tabs: Vec<Tab>,
 }

@@ -4,9 +4,10 @@ pub mod act;
 pub mod batch;
 mod browser;
 mod capture;
-mod heading;
+pub mod heading;
 mod navigate;
 pub mod read;
+pub mod script;
 
 use std::rc::Rc;
 
@@ -16,7 +17,7 @@ use tablatch_protocol::{Code, Command, Error, Level, Reply};
 use crate::{
     Result, agents, audit,
     call::Call,
-    consent, debugger,
+    consent, contain, debugger,
     gate::{self, Permit},
     record,
     tabs::{self, TabId},
@@ -52,7 +53,14 @@ async fn in_tab(call: &Rc<Call>, command: Command) -> Result<Reply> {
         }
     };
     debugger::touch(tab);
-    let reply = handler(&permit, command).await?;
+    let moves_page =
+        level >= Level::Act && !matches!(command, Command::Close(_) | Command::Focus(_));
+    let work = handler(&permit, command);
+    let reply = if moves_page {
+        contain::during(&permit, work).await?
+    } else {
+        work.await?
+    };
     Ok(heading::add(call, tab, reply).await)
 }
 
@@ -77,6 +85,11 @@ fn handler(permit: &Permit, command: Command) -> LocalBoxFuture<'_, Result<Reply
         Command::Dialog(params) => act::dialog(permit, params).boxed_local(),
         Command::Emulate(params) => act::emulate(permit, params).boxed_local(),
         Command::Upload(params) => act::upload(permit, params).boxed_local(),
+        Command::Navigate(params) => navigate::navigate(permit, params).boxed_local(),
+        Command::Close(params) => navigate::close(permit, params).boxed_local(),
+        Command::Focus(_) => navigate::focus(permit).boxed_local(),
+        Command::Eval(params) => script::eval(permit, params).boxed_local(),
+        Command::Cdp(params) => script::cdp(permit, params).boxed_local(),
         command => async move { Err(misplaced(&command)) }.boxed_local(),
     }
 }
@@ -92,13 +105,12 @@ fn misplaced(command: &Command) -> Error {
 /// back to the tab in front.
 async fn tab_for(call: &Call, command: &Command, level: Level) -> Result<TabId> {
     if let Some(name) = command.tab() {
-        let tab = tabs::named(name).await?;
-        agents::set_tab(call.agent(), Some(tab));
-        return Ok(tab);
+        return choose_tab(call, name).await;
     }
     match command
         .target()
         .and_then(view::tab_of)
+        .or(call.caller.tab.get())
         .or_else(|| agents::tab(call.agent()))
     {
         Some(tab) if tabs::is_known(tab) => Ok(tab),
@@ -114,4 +126,17 @@ async fn tab_for(call: &Call, command: &Command, level: Level) -> Result<TabId> 
         )
         .hint("use open, or name one with tab (\"active\" is the one in front)")),
     }
+}
+
+async fn choose_tab(call: &Call, name: &str) -> Result<TabId> {
+    let tab = tabs::named(name).await?;
+    adopt(call, tab);
+    Ok(tab)
+}
+
+/// Makes a tab the one that the agent's next commands go to.
+fn adopt(call: &Call, tab: TabId) {
+    tabs::handle(tab);
+    call.caller.tab.set(Some(tab));
+    agents::set_tab(call.agent(), Some(tab));
 }

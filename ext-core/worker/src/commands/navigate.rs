@@ -1,6 +1,198 @@
-use crate::{Result, call::Call};
+//! The commands that change what a tab shows, or whether it is there.
+
 use std::rc::Rc;
-use tablatch_protocol::{Code, Error, Reply, commands::Open};
-pub async fn open(_call: &Rc<Call>, _open: Open) -> Result<Reply> {
-    Err(Error::new(Code::Internal, "open is not built yet"))
+
+use futures::{StreamExt, channel::mpsc};
+use serde::Deserialize;
+use serde_json::json;
+use tablatch_page::quote;
+use tablatch_policy::{Place, Role, Site};
+use tablatch_protocol::{
+    Code, Error, Level, Reply,
+    commands::{Close, Navigate, Open},
+};
+
+use super::heading;
+use crate::{
+    Result, agents,
+    call::Call,
+    chrome::{self, Json, navigation},
+    consent, contain,
+    gate::{self, Permit},
+    group, tabs,
+};
+
+/// Judges an address that the agent wants to take `from` to, or to open in a new tab.
+async fn destination(call: &Rc<Call>, from: Option<&Permit>, address: &str) -> Result<Place> {
+    let here = from.map(|permit| &permit.place().site);
+    let relative = here.filter(|_| {
+        address.starts_with(['/', '?', '#'])
+            || address.starts_with("./")
+            || address.starts_with("../")
+    });
+    let joined = relative.and_then(|here| here.url().join(address).ok());
+    let site =
+        Site::typed(joined.as_ref().map_or(address, |url| url.as_str())).map_err(|cause| {
+            let code = if cause == tablatch_policy::SiteError::Scheme {
+                Code::Denied
+            } else {
+                Code::BadRequest
+            };
+            Error::new(code, format!("url {}: {cause}", quote(address, 80)))
+        })?;
+    let tab = from.map(|permit| tabs::judged(permit.tab()));
+    let place = Place {
+        site,
+        tab,
+        role: Role::Destination {
+            from: here.cloned(),
+        },
+    };
+    consent::require(call, &place, Level::Act, true).await?;
+    Ok(place)
+}
+
+pub async fn open(call: &Rc<Call>, Open { url, focus }: Open) -> Result<Reply> {
+    let place = destination(call, None, url.trim()).await?;
+    let address = place.site.as_str().to_owned();
+    // The tab starts blank, so that the fence and the debugger are there for its first request.
+    let permit = gate::new_tab(call, place).await?;
+    let tab = permit.tab();
+    let _turn = tabs::turn(call, tab).await;
+    group::add(tab, call.agent());
+    let go = chrome::run_later("tabs.update", json!([tab, { "url": address }]));
+    let reply = contain::during(&permit, arrive(&permit, "opened", go)).await?;
+    super::adopt(call, tab);
+    if focus {
+        chrome::tabs::focus(tab).await?;
+    }
+    Ok(heading::add(call, tab, reply).await)
+}
+
+pub async fn navigate(permit: &Permit, Navigate { url, .. }: Navigate) -> Result<Reply> {
+    let tab = permit.tab();
+    match url.trim().to_ascii_lowercase().as_str() {
+        "reload" => {
+            arrive(
+                permit,
+                "reloaded",
+                chrome::run_later("tabs.reload", json!([tab])),
+            )
+            .await
+        }
+        "back" => step(permit, "back", -1).await,
+        "forward" => step(permit, "forward", 1).await,
+        _ => {
+            let place = destination(permit.call(), Some(permit), url.trim()).await?;
+            let go = chrome::run_later("tabs.update", json!([tab, { "url": place.site.as_str() }]));
+            arrive(permit, "navigated", go).await
+        }
+    }
+}
+
+/// A page from the back-forward cache makes no request that could be held, so the entry is judged first.
+async fn step(permit: &Permit, way: &str, by: isize) -> Result<Reply> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct History {
+        current_index: usize,
+        entries: Vec<Entry>,
+    }
+    #[derive(Deserialize)]
+    struct Entry {
+        id: i64,
+        url: String,
+    }
+    let session = permit.debugger().await?;
+    let history: History = session.send("Page.getNavigationHistory", json!({})).await?;
+    let entry = history
+        .current_index
+        .checked_add_signed(by)
+        .and_then(|index| history.entries.get(index));
+    let (entry, site) = entry
+        .and_then(|entry| Some((entry.id, Site::parse(&entry.url).ok()?)))
+        .ok_or_else(|| {
+            Error::new(
+                Code::NotFound,
+                format!("there is no web page to go {way} to"),
+            )
+        })?;
+    let from = Some(permit.place().site.clone());
+    let place = Place {
+        site,
+        tab: Some(tabs::judged(permit.tab())),
+        role: Role::Destination { from },
+    };
+    consent::require(permit.call(), &place, Level::Act, false).await?;
+    let go = async {
+        session
+            .send::<Json>("Page.navigateToHistoryEntry", json!({ "entryId": entry }))
+            .await
+            .map(drop)
+    };
+    arrive(permit, &format!("went {way}"), go).await
+}
+
+async fn arrive<E: Into<Error>>(
+    permit: &Permit,
+    done: &str,
+    go: impl Future<Output = Result<(), E>>,
+) -> Result<Reply> {
+    let (sender, mut events) = mpsc::unbounded();
+    let tab = permit.tab();
+    let _listeners = [
+        "webNavigation.onCompleted",
+        "webNavigation.onErrorOccurred",
+        "webNavigation.onReferenceFragmentUpdated",
+    ]
+    .map(|name| {
+        let sender = sender.clone();
+        chrome::listen(name, move |args| {
+            if let Some(event) = args.get::<navigation::Event>(0).filter(|event| {
+                event.tab_id == tab && event.frame_id == 0 && event.url != "about:blank"
+            }) {
+                let _ = sender.unbounded_send(event);
+            }
+        })
+    });
+    permit.verify().await?;
+    permit.call().acting();
+    go.await.map_err(Into::into)?;
+    crate::time::race(
+        async { drop(events.next().await) },
+        permit.call().sleep(5000),
+    )
+    .await;
+    Ok(Reply::new(done))
+}
+
+pub async fn close(permit: &Permit, Close { tab: named }: Close) -> Result<Reply> {
+    let (tab, agent) = (permit.tab(), permit.call().agent());
+    let handle = tabs::handle(tab);
+    if named.is_none() && tabs::opener(tab).as_deref() != Some(agent) {
+        return Err(Error::new(
+            Code::BadRequest,
+            format!("this agent did not open {handle}, so close must name it"),
+        )
+        .hint(format!("pass tab {handle}")));
+    }
+    // Closing the last tab would end the browser.
+    if chrome::tabs::all().await?.len() == 1 {
+        chrome::run("tabs.create", json!([{ "active": false }])).await?;
+    }
+    permit.verify().await?;
+    permit.call().acting();
+    chrome::run("tabs.remove", json!([tab])).await?;
+    if agents::tab(agent) == Some(tab) {
+        agents::set_tab(agent, None);
+    }
+    Ok(Reply::new(format!("{handle} closed"))
+        .with("tab", handle)
+        .with("closed", true))
+}
+
+pub async fn focus(permit: &Permit) -> Result<Reply> {
+    permit.check()?;
+    chrome::tabs::focus(permit.tab()).await?;
+    Ok(Reply::new("now in front"))
 }

@@ -7,9 +7,12 @@ mod probe;
 use std::rc::Rc;
 
 pub use frames::{Child, Closed};
+use futures::channel::oneshot;
 pub use permit::Permit;
+use serde_json::json;
 use tablatch_policy::{Place, Site};
 use tablatch_protocol::{Code, Error, Level};
+use wasm_bindgen_futures::spawn_local;
 
 use crate::{
     Result,
@@ -20,6 +23,7 @@ use crate::{
         tabs::Tab,
     },
     consent,
+    signal::Finally,
     tabs::{self, TabId},
 };
 
@@ -105,4 +109,34 @@ async fn top(tab: TabId) -> Result<(Frame, Place)> {
         })
     })?;
     Ok((frame, Place::top(site, tabs::judged(tab))))
+}
+
+/// Opens a blank tab for the agent, with a permit that stands for where the tab is to go.
+pub async fn new_tab(call: &Rc<Call>, destination: Place) -> Result<Permit> {
+    call.check()?;
+    allowed(call, &destination, Level::Act)?;
+    let (agent, (made, tab)) = (call.agent().to_owned(), oneshot::channel());
+    // A task of its own, so that a call that is stopped just now leaves no tab behind.
+    spawn_local(async move {
+        let tab = chrome::tabs::create_blank().await;
+        tab.iter().for_each(|tab| tabs::set_opener(*tab, &agent));
+        let _ = made.send(tab.map(|tab| (tab, Finally::new(move || close_if_blank(tab)))));
+    });
+    let (tab, unwanted) = tab.await.map_err(|_| permit::no_document())??;
+    call.keep(unwanted);
+    let frame = navigation::frame(tab, TOP)
+        .await?
+        .ok_or_else(permit::no_document)?;
+    Ok(Permit::new(call, tab, frame, destination, Level::Act, None))
+}
+
+fn close_if_blank(tab: TabId) {
+    spawn_local(async move {
+        if chrome::tabs::get(tab)
+            .await
+            .is_ok_and(|tab| tab.url == chrome::tabs::BLANK)
+        {
+            chrome::fire("tabs.remove", json!([tab]));
+        }
+    });
 }

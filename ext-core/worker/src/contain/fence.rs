@@ -1,0 +1,334 @@
+//! The browser's request rules for the tabs that agents have acted in.
+//!
+//! All of them are derived from [`State`] by [`rules`], and [`sync`] sends the browser the
+//! difference. They are session rules, so they hold while the worker is stopped.
+
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+};
+
+use futures::lock::Mutex;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tablatch_policy::Site;
+use tablatch_protocol::{Code, Error};
+use wasm_bindgen_futures::spawn_local;
+
+use super::{filters, intercept};
+use crate::{
+    Result, audit,
+    chrome::{self, Failure, navigation, storage::Area},
+    consent,
+    tabs::TabId,
+};
+
+const KEY: &str = "fence";
+
+/// A rule with no list of types would leave out the top frame.
+const ALL_TYPES: [&str; 15] = [
+    "main_frame",
+    "sub_frame",
+    "stylesheet",
+    "script",
+    "image",
+    "font",
+    "object",
+    "xmlhttprequest",
+    "ping",
+    "csp_report",
+    "media",
+    "websocket",
+    "webtransport",
+    "webbundle",
+    "other",
+];
+
+/// A tab whose action is under way.
+pub struct Held {
+    /// The debugger holds this tab's own navigations, so only its new tabs need blocking.
+    pub intercepted: bool,
+    /// Starts of the addresses that need no holding.
+    pub open: BTreeSet<String>,
+}
+
+#[derive(Default)]
+struct State {
+    /// Each fenced tab, with the hosts that its frames have shown.
+    fenced: BTreeMap<TabId, BTreeSet<String>>,
+    held: BTreeMap<TabId, Held>,
+    /// The tabs known not to be the fresh popup of a fenced tab.
+    settled: BTreeSet<TabId>,
+    /// The conditions for the denied sites: exact ones, and by host alone.
+    denied: [Vec<Value>; 2],
+    whole_hosts: bool,
+}
+
+/// The rules that the browser has, by their text.
+#[derive(Default)]
+struct Applied {
+    ids: BTreeMap<String, u32>,
+    last_id: u32,
+}
+
+thread_local! {
+    static STATE: RefCell<State> = RefCell::default();
+    static APPLIED: Rc<Mutex<Applied>> = Rc::default();
+}
+
+pub async fn start() -> Result<(), Failure> {
+    #[derive(Deserialize)]
+    struct Rule {
+        id: u32,
+    }
+    let (fenced, tabs, left) = futures::future::try_join3(
+        Area::Session.get::<Vec<(TabId, BTreeSet<String>)>>(KEY),
+        chrome::tabs::all(),
+        chrome::call::<Vec<Rule>>("declarativeNetRequest.getSessionRules", json!([])),
+    )
+    .await?;
+    // What an earlier worker left stays in force until the first sync replaces it.
+    let ids: BTreeMap<_, _> = left
+        .iter()
+        .map(|rule| (rule.id.to_string(), rule.id))
+        .collect();
+    *APPLIED.with(Rc::clone).lock().await = Applied {
+        last_id: ids.values().copied().max().unwrap_or(0),
+        ids,
+    };
+    STATE.with_borrow_mut(|state| {
+        state.settled = tabs.iter().map(|tab| tab.id).collect();
+        state.fenced = fenced
+            .into_iter()
+            .flatten()
+            .filter(|(tab, _)| state.settled.contains(tab))
+            .collect();
+    });
+    listen();
+    spawn_local(async {
+        loop {
+            let changed = consent::changed();
+            let denied = Vec::new();
+            STATE.with_borrow_mut(|state| {
+                state.denied =
+                    [false, true].map(|whole_hosts| filters::matching(&denied, whole_hosts));
+                state.whole_hosts = false;
+            });
+            sync_soon();
+            changed.await;
+        }
+    });
+    Ok(())
+}
+
+fn listen() {
+    chrome::on("tabs.onRemoved", |args| {
+        if let Some(tab) = args.get(0) {
+            change(|state| state.settled.remove(&tab) | state.fenced.remove(&tab).is_some());
+        }
+    });
+    navigation::on("webNavigation.onCreatedNavigationTarget", |event| {
+        change(|state| {
+            let hosts = event
+                .source_tab_id
+                .and_then(|source| state.fenced.get(&source).cloned());
+            hosts
+                .map(|hosts| state.fenced.insert(event.tab_id, hosts))
+                .is_some()
+        });
+    });
+    // A host is listed before its page can run, where the browser tells us in time.
+    for name in [
+        "webNavigation.onBeforeNavigate",
+        "webNavigation.onCommitted",
+    ] {
+        navigation::on(name, |event| note_host(event.tab_id, &event.url));
+    }
+    navigation::on("webNavigation.onCommitted", |event| {
+        if !super::hold::is_new_tab(event.tab_id) {
+            settle(event.tab_id);
+        }
+    });
+}
+
+fn note_host(tab: TabId, url: &str) {
+    change(
+        |state| match (state.fenced.get_mut(&tab), Site::parse(url)) {
+            (Some(hosts), Ok(site)) => hosts.insert(site.host().to_owned()),
+            _ => false,
+        },
+    );
+}
+
+/// Applies `edit`, which says whether it changed anything.
+fn change(edit: impl FnOnce(&mut State) -> bool) {
+    if STATE.with_borrow_mut(edit) {
+        STATE.with_borrow(|state| {
+            drop(Area::Session.set(KEY, json!(Vec::from_iter(&state.fenced))))
+        });
+        sync_soon();
+    }
+}
+
+pub fn is_fenced(tab: TabId) -> bool {
+    STATE.with_borrow(|state| state.fenced.contains_key(&tab))
+}
+
+/// The person's own browsing goes on in this tab, until an agent next acts in it.
+pub fn take_back(tab: TabId) {
+    change(|state| state.fenced.remove(&tab).is_some());
+    audit::change("tab taken back", None);
+}
+
+pub async fn enclose(tab: TabId, site: &Site) -> Result<()> {
+    settle(tab);
+    if !is_fenced(tab) {
+        let frames = navigation::frames(tab).await?;
+        let sites = frames
+            .iter()
+            .filter_map(|frame| Site::parse(&frame.url).ok());
+        let hosts = sites
+            .chain([site.clone()])
+            .map(|site| site.host().to_owned())
+            .collect();
+        change(|state| state.fenced.insert(tab, hosts).is_none());
+        consent::refresh();
+    }
+    Ok(())
+}
+
+/// Says whether the tab was unknown until now.
+pub fn settle(tab: TabId) -> bool {
+    let is_new = STATE.with_borrow_mut(|state| state.settled.insert(tab));
+    if is_new {
+        sync_soon();
+    }
+    is_new
+}
+
+pub fn set_held(tab: TabId, held: Option<Held>) {
+    STATE.with_borrow_mut(|state| match held {
+        Some(held) => state.held.insert(tab, held),
+        None => state.held.remove(&tab),
+    });
+}
+
+pub fn edit_held<T>(tab: TabId, edit: impl FnOnce(&mut Held) -> T) -> Option<T> {
+    STATE.with_borrow_mut(|state| state.held.get_mut(&tab).map(edit))
+}
+
+fn rules(state: &State) -> Vec<Value> {
+    let mut rules = Vec::new();
+    let mut add = |priority: u8, action: &Value, mut condition: Value, scope: &Value| {
+        if let (Some(condition), Some(scope)) = (condition.as_object_mut(), scope.as_object()) {
+            condition.extend(scope.clone());
+        }
+        // The browser rejects an empty list, and a rule that has one would match nothing.
+        let is_empty = |key| condition[key].as_array().is_some_and(Vec::is_empty);
+        if !is_empty("tabIds") && !is_empty("initiatorDomains") {
+            rules.push(json!({ "priority": priority, "action": action, "condition": condition }));
+        }
+    };
+    let (block, allow) = (json!({ "type": "block" }), json!({ "type": "allow" }));
+    let divert = json!({ "type": "redirect", "redirect": { "url": intercept::DEAD_END } });
+
+    let fenced: BTreeMap<_, _> = state
+        .fenced
+        .iter()
+        .filter(|(tab, _)| !consent::is_handed_over(**tab))
+        .collect();
+    let tabs: Vec<_> = fenced.keys().copied().collect();
+    let intercepted: Vec<_> = tabs.iter().filter(|tab| intercept::is_on(***tab)).collect();
+    let hosts: BTreeSet<_> = fenced.values().copied().flatten().collect();
+    for denied in &state.denied[usize::from(state.whole_hosts)] {
+        add(
+            3,
+            &block,
+            denied.clone(),
+            &json!({ "tabIds": tabs, "resourceTypes": ALL_TYPES }),
+        );
+        // A service worker has no tab, and a popup's is not known until its request has left.
+        let strays = json!({ "initiatorDomains": hosts, "excludedTabIds": state.settled, "resourceTypes": ALL_TYPES });
+        add(3, &block, denied.clone(), &strays);
+        // Blocking a navigation would replace the page with an error. Diverted, it can be called off.
+        add(
+            4,
+            &divert,
+            denied.clone(),
+            &json!({ "tabIds": intercepted, "resourceTypes": ["main_frame"] }),
+        );
+    }
+
+    for (tab, held) in &state.held {
+        let mut scopes = vec![
+            json!({ "initiatorDomains": state.fenced.get(tab).unwrap_or(&BTreeSet::new()), "excludedTabIds": state.settled }),
+        ];
+        scopes.extend((!held.intercepted).then(|| json!({ "tabIds": [tab] })));
+        for scope in &scopes {
+            add(1, &block, json!({ "resourceTypes": ["main_frame"] }), scope);
+            for start in &held.open {
+                let address =
+                    json!({ "urlFilter": format!("|{start}"), "resourceTypes": ["main_frame"] });
+                add(2, &allow, address, scope);
+            }
+        }
+    }
+    rules
+}
+
+pub fn sync_soon() {
+    // An action waits for a sync of its own, and is refused if that fails.
+    spawn_local(async { drop(sync().await) });
+}
+
+/// Ends when the browser enforces the present state.
+pub async fn sync() -> Result<()> {
+    let applied = APPLIED.with(Rc::clone);
+    // A task of its own, so that a command that is stopped cannot leave `applied` out of step.
+    let (done, outcome) = futures::channel::oneshot::channel();
+    spawn_local(async move {
+        let mut applied = applied.lock().await;
+        let mut result = apply(&mut applied).await;
+        if result.is_err() {
+            STATE.with_borrow_mut(|state| state.whole_hosts = true);
+            result = apply(&mut applied).await;
+        }
+        let _ = done.send(result);
+    });
+    match outcome.await {
+        Ok(Ok(())) => Ok(()),
+        _ => Err(Error::new(
+            Code::Internal,
+            "the browser would not take the network fence, so nothing was done",
+        )),
+    }
+}
+
+async fn apply(applied: &mut Applied) -> Result<(), Failure> {
+    let (mut ids, mut fresh) = (BTreeMap::new(), Vec::new());
+    for mut rule in STATE.with_borrow(rules) {
+        let text = rule.to_string();
+        let known = applied.ids.get(&text).copied();
+        ids.entry(text).or_insert_with(|| {
+            known.unwrap_or_else(|| {
+                applied.last_id += 1;
+                rule["id"] = applied.last_id.into();
+                fresh.push(rule);
+                applied.last_id
+            })
+        });
+    }
+    let stale: Vec<_> = applied
+        .ids
+        .iter()
+        .filter(|(text, _)| !ids.contains_key(*text))
+        .map(|(_, id)| id)
+        .collect();
+    if !fresh.is_empty() || !stale.is_empty() {
+        let update = json!([{ "addRules": fresh, "removeRuleIds": stale }]);
+        chrome::run("declarativeNetRequest.updateSessionRules", update).await?;
+    }
+    applied.ids = ids;
+    Ok(())
+}

@@ -1,0 +1,299 @@
+//! Judging the navigations that an action starts, from its start to its reply.
+//!
+//! The debugger pauses those of the tab itself. It never sees a new tab, so the fence blocks that
+//! one's first request, and we load it again once it is allowed.
+
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, BTreeSet},
+    future::Future,
+};
+
+use futures::{FutureExt, StreamExt, channel::mpsc};
+use serde_json::{Value, json};
+use tablatch_policy::{Place, Role, Site};
+use tablatch_protocol::{Code, Error, Level, Reply};
+use wasm_bindgen_futures::spawn_local;
+
+use super::{
+    fence::{self, Held},
+    intercept::{self, DEAD_END, Paused},
+};
+use crate::{
+    Result,
+    chrome::{
+        self,
+        navigation::{self, TOP},
+    },
+    commands::heading::Heading,
+    consent,
+    debugger::Session,
+    gate::Permit,
+    group,
+    signal::{Finally, Signal},
+    tabs::{self, TabId},
+    time,
+};
+
+/// How long a reply waits for a new tab's first page.
+const NEW_TAB_MS: u64 = 3_000;
+
+enum Attempt {
+    Paused(Paused),
+    Blocked { tab: TabId, url: String },
+}
+
+struct Hold {
+    agent: String,
+    attempts: mpsc::UnboundedSender<Attempt>,
+    /// The tabs that the action has opened.
+    opened: Vec<TabId>,
+    /// Those of them whose first page is still to come.
+    loading: BTreeSet<TabId>,
+    /// Whether an attempt is being judged.
+    judging: bool,
+}
+
+thread_local! {
+    static HOLDS: RefCell<BTreeMap<TabId, Hold>> = RefCell::default();
+    static PROGRESS: Signal = Signal::default();
+}
+
+/// Finds the hold that a tab is under, as the acting tab or as one that it opened.
+fn with_hold<T>(tab: TabId, edit: impl FnOnce(&mut Hold) -> T) -> Option<T> {
+    HOLDS.with_borrow_mut(|all| {
+        all.iter_mut()
+            .find(|(held, hold)| **held == tab || hold.opened.contains(&tab))
+            .map(|(_, hold)| edit(hold))
+    })
+}
+
+pub fn is_new_tab(tab: TabId) -> bool {
+    with_hold(tab, |hold| hold.opened.contains(&tab)) == Some(true)
+}
+
+fn loaded(tab: TabId) {
+    if with_hold(tab, |hold| hold.loading.remove(&tab)) == Some(true) {
+        PROGRESS.with(Signal::raise);
+    }
+}
+
+pub fn start() {
+    navigation::on("webNavigation.onCreatedNavigationTarget", |event| {
+        let Some(source) = event.source_tab_id else {
+            return;
+        };
+        let agent = with_hold(source, |hold| {
+            hold.opened.push(event.tab_id);
+            hold.loading
+                .extend(Site::parse(&event.url).is_ok().then_some(event.tab_id));
+            hold.agent.clone()
+        });
+        // A page in an agent's tab that opens a tab later does not make it one of the person's.
+        if let Some(agent) = agent.or_else(|| tabs::opener(source)) {
+            tabs::set_opener(event.tab_id, &agent);
+        }
+    });
+    navigation::on("webNavigation.onCommitted", |event| loaded(event.tab_id));
+    chrome::on("tabs.onRemoved", |args| {
+        args.get(0).into_iter().for_each(loaded)
+    });
+    navigation::on("webNavigation.onErrorOccurred", |event| {
+        let tab = event.tab_id;
+        if event.frame_id != TOP {
+        } else if event.error.as_deref() != Some("net::ERR_BLOCKED_BY_CLIENT") {
+            loaded(tab);
+        } else if with_hold(tab, |hold| {
+            hold.attempts.unbounded_send(Attempt::Blocked {
+                tab,
+                url: event.url,
+            })
+        })
+        .is_none()
+        {
+            release_bystander(tab);
+        }
+    });
+}
+
+/// The person opened a tab from the same site while an action was under way.
+fn release_bystander(tab: TabId) {
+    if !fence::is_fenced(tab) && fence::settle(tab) {
+        spawn_local(async move {
+            if fence::sync().await.is_ok() {
+                chrome::fire("tabs.reload", json!([tab]));
+            }
+        });
+    }
+}
+
+/// Gives a paused request to the tab's action, or back if there is none.
+pub fn offer(tab: TabId, paused: Paused) -> Option<Paused> {
+    match HOLDS.with_borrow(|all| all.get(&tab).map(|hold| hold.attempts.clone())) {
+        Some(attempts) => {
+            let _ = attempts.unbounded_send(Attempt::Paused(paused));
+            None
+        }
+        None => Some(paused),
+    }
+}
+
+pub fn lost_debugger(tab: TabId) {
+    fence::edit_held(tab, |held| held.intercepted = false);
+}
+
+/// Runs an action inside the fence, with its navigations held. One that is refused stops the action.
+pub async fn during(permit: &Permit, action: impl Future<Output = Result<Reply>>) -> Result<Reply> {
+    let (call, tab) = (permit.call(), permit.tab());
+    let (session, enclosed) =
+        futures::future::join(permit.debugger(), fence::enclose(tab, &permit.place().site)).await;
+    enclosed?;
+    let session: Option<Session> = session.ok();
+    session
+        .iter()
+        .for_each(|session| intercept::switch_on(session, tab));
+
+    let (sender, mut attempts) = mpsc::unbounded();
+    let hold = Hold {
+        agent: call.agent().to_owned(),
+        attempts: sender,
+        opened: Vec::new(),
+        loading: BTreeSet::new(),
+        judging: false,
+    };
+    HOLDS.with_borrow_mut(|all| all.insert(tab, hold));
+    let _release = Finally::new(move || release(tab));
+    let here = &permit.place().site;
+    let open = Some(format!("{}/", here.origin()));
+    fence::set_held(
+        tab,
+        Some(Held {
+            intercepted: session.is_some(),
+            open: BTreeSet::from_iter(open),
+        }),
+    );
+    fence::sync().await?;
+
+    let judge_all = async {
+        while let Some(attempt) = attempts.next().await {
+            with_hold(tab, |hold| hold.judging = true);
+            judge(permit, attempt).await?;
+            with_hold(tab, |hold| hold.judging = false);
+            PROGRESS.with(Signal::raise);
+        }
+        std::future::pending().await
+    };
+    let act = async {
+        let reply = action.await?;
+        let arrived = async {
+            while with_hold(tab, |hold| hold.judging || !hold.loading.is_empty()) == Some(true) {
+                PROGRESS.with(Signal::next).await;
+            }
+        };
+        time::race(arrived, call.sleep(NEW_TAB_MS)).await;
+        Ok(name_new_tabs(permit, reply).await)
+    };
+    time::race(judge_all, act.boxed_local()).await
+}
+
+fn release(tab: TabId) {
+    let opened = HOLDS
+        .with_borrow_mut(|all| all.remove(&tab))
+        .map(|hold| hold.opened);
+    for opened in opened.unwrap_or_default() {
+        fence::settle(opened);
+    }
+    fence::set_held(tab, None);
+    fence::sync_soon();
+}
+
+async fn judge(permit: &Permit, attempt: Attempt) -> Result<()> {
+    match attempt {
+        Attempt::Paused(paused) => {
+            if paused.is_top_level().await? {
+                paused.keep();
+                let stays = "the page stays as it was";
+                allow(permit, Some(permit.tab()), &paused.url)
+                    .await
+                    .map_err(|error| explain(error, "another page", stays))?;
+            }
+            paused.resume();
+        }
+        Attempt::Blocked { tab, url } => {
+            let is_new = tab != permit.tab();
+            // A tab that holds only the browser's error page is of no use to anyone.
+            let close = Finally::new(move || {
+                if is_new {
+                    chrome::fire("tabs.remove", json!([tab]));
+                }
+            });
+            let (what, result) = if is_new {
+                ("a new tab", "it was closed")
+            } else {
+                ("another page", "the browser blocked it")
+            };
+            let site = allow(permit, (!is_new).then_some(tab), &url)
+                .await
+                .map_err(|error| explain(error, what, result))?;
+            // `*` and `^` have a meaning in a filter.
+            let start = site
+                .as_str()
+                .split(['*', '^', '|', '#'])
+                .next()
+                .unwrap_or_default()
+                .to_owned();
+            if fence::edit_held(permit.tab(), |held| held.open.insert(start)) != Some(true) {
+                return Err(Error::new(
+                    Code::PageError,
+                    format!("the action led to {what}, which something in the browser blocks"),
+                ));
+            }
+            fence::sync().await?;
+            close.dismiss();
+            with_hold(tab, |hold| hold.loading.insert(tab));
+            chrome::run("tabs.reload", json!([tab])).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Judges an address as `navigate` would, or as `open` would if there is no `tab`.
+async fn allow(permit: &Permit, tab: Option<TabId>, url: &str) -> Result<Site> {
+    let closed = || {
+        Error::new(Code::Denied, "its site is denied")
+            .hint("only the person can change that, in Tablatch's popup")
+    };
+    let site = Site::parse(url)
+        .ok()
+        .filter(|_| url != DEAD_END)
+        .ok_or_else(closed)?;
+    let from = tab.map(|_| permit.place().site.clone());
+    let place = Place {
+        site: site.clone(),
+        tab: tab.map(tabs::judged),
+        role: Role::Destination { from },
+    };
+    consent::require(permit.call(), &place, Level::Act, false).await?;
+    Ok(site)
+}
+
+fn explain(error: Error, what: &str, result: &str) -> Error {
+    Error {
+        message: format!("this led to {what}, but {}; {result}", error.message),
+        ..error
+    }
+}
+
+async fn name_new_tabs(permit: &Permit, mut reply: Reply) -> Reply {
+    let mut rows = Vec::new();
+    for opened in with_hold(permit.tab(), |hold| hold.opened.clone()).unwrap_or_default() {
+        if let Ok(tab) = chrome::tabs::get(opened).await {
+            group::add(opened, permit.call().agent());
+            let heading = Heading::of(permit.call(), &tab);
+            reply.text += &format!("\nnew tab {}", heading.line());
+            rows.push(heading.data());
+        }
+    }
+    let rows = (!rows.is_empty()).then_some(Value::Array(rows));
+    reply.with("new_tabs", rows)
+}
