@@ -193,11 +193,14 @@ fn check_request(needs: &[Need]) -> Option<Refusal> {
             Code::BadRequest,
             "the level to ask for is read, act or full",
         )
-        .hint("To lower a level, use limit.")
+        .hint("to lower a level, use limit")
     } else {
         return None;
     };
-    Some(Refusal { error, decided: "" })
+    Some(Refusal {
+        error,
+        decided: None,
+    })
 }
 
 /// `granted` holds each subject, its level, and whether that is for one command only.

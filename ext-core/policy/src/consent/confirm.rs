@@ -1,10 +1,12 @@
 //! The yes that each upload, and each write to a secret field, needs below `full`.
 
+use tablatch_protocol::Level;
+
 use super::{
     Caller, Consent, ONCE_KEPT, Refusal, Verdict,
     prompt::{Prompt, Subject, Topic},
 };
-use crate::{Site, TabId, Time};
+use crate::{Place, Site, TabId, Time};
 
 /// One payload for one field of one document. A yes fits nothing else, and is used up.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,7 +53,10 @@ impl Confirmation {
 }
 
 impl Consent {
-    pub fn confirm(&mut self, caller: Caller, asked: &Confirmation) -> Verdict<()> {
+    pub fn confirm(&mut self, caller: Caller, place: &Place, asked: &Confirmation) -> Verdict<()> {
+        if self.decide(place, caller.moment()).level == Level::Full {
+            return Verdict::Go(());
+        }
         if let Some(refusal) = self.halt() {
             return Verdict::Refuse(refusal);
         }

@@ -47,7 +47,7 @@ impl Consent {
                 Code::ApprovalPending,
                 "waiting for the person to hand the tab back",
             );
-            return Verdict::Wait(error.hint("Call handover again to go on waiting."));
+            return Verdict::Wait(error.hint("call handover again to go on waiting"));
         }
         if self.forget_returned(tab) {
             return Verdict::Go(());

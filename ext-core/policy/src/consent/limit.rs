@@ -6,6 +6,35 @@ use super::{Caller, Consent};
 use crate::{Limit, MAX_LIMITS, Pattern, Place, Site, Why, popup::Switch};
 
 impl Consent {
+    /// Adds the default level and the switches to the reply of `status`.
+    pub fn status(&self, mut reply: Reply) -> Reply {
+        let (settings, default) = (&self.policy.settings, self.policy.rules.default);
+        let waiting = self.prompts.iter().count();
+        match self.halt() {
+            Some(refusal) => reply.text += &format!("\n{}", refusal.error.message),
+            None => reply.text += &format!("\nsites without a rule: {default}"),
+        }
+        for (holds, note) in [
+            (settings.read_only, "the read-only switch is on"),
+            (!settings.debugger, "the debugger switch is off"),
+            (
+                waiting > 0,
+                &format!("requests waiting for the person: {waiting}"),
+            ),
+        ] {
+            if holds {
+                reply.text += &format!("; {note}");
+            }
+        }
+        reply
+            .with("default", default.name())
+            .with("paused", settings.paused)
+            .with("read_only", settings.read_only)
+            .with("debugger", settings.debugger)
+            .with("rules_unreadable", self.policy.unreadable)
+            .with("pending_requests", waiting)
+    }
+
     /// The `policy` method. Shares are left out: they would tell which sites the person has open.
     pub fn explain(&self, caller: Caller, site: Site) -> Reply {
         let origin = site.origin();
@@ -60,7 +89,7 @@ impl Consent {
             None if limits.len() < MAX_LIMITS => limits.push(limit),
             None => {
                 return Err(Error::new(Code::TooLarge, format!("there are {MAX_LIMITS} limits already"))
-                    .hint("Ask the person to remove some, or to turn them into rules, in the Tablatch popup."));
+                    .hint("ask the person to remove some, or to turn them into rules, in the Tablatch popup"));
             }
         }
         self.effects.settings = true;

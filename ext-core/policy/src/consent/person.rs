@@ -90,6 +90,24 @@ impl Consent {
         Ok(outcome)
     }
 
+    /// What the share shortcut does in a tab: ends its share, or shares it on the usual terms.
+    pub fn toggle_share(&self, tab: TabId, address: String) -> Intent {
+        match self
+            .policy
+            .grants
+            .iter()
+            .find(|grant| grant.scope.tab() == Some(tab))
+        {
+            Some(grant) => Intent::Revoke { grant: grant.id },
+            None => Intent::ShareTab {
+                tab,
+                address,
+                follow: false,
+                terms: Terms::default(),
+            },
+        }
+    }
+
     pub(super) fn switch(&mut self, switch: Switch, on: bool) {
         let settings = &mut self.policy.settings;
         let (name, value) = match switch {

@@ -12,7 +12,7 @@ use crate::{Decision, Why};
 pub struct Refusal {
     pub error: Error,
     /// What decided, in one word that names no site.
-    pub decided: &'static str,
+    pub decided: Option<&'static str>,
 }
 
 impl Refusal {
@@ -38,28 +38,28 @@ impl Refusal {
             Why::Paused | Why::HandedOver | Why::Unreadable => return Self::halted(why),
             Why::ReadOnly => denied(
                 "the read-only switch is on",
-                "Keep to reading, or ask the person to turn off Read-only in the Tablatch popup.",
+                "keep to reading, or ask the person to turn off Read-only in the Tablatch popup",
             ),
             Why::Default => denied(
                 "it has no rule, and the person allows listed sites only",
-                "Ask the person to add a rule for it in the Tablatch popup.",
+                "ask the person to add a rule for it in the Tablatch popup",
             ),
             Why::Limit(_) => denied(
                 &holds("a limit that an agent set"),
-                "Only the person can remove a limit, in the Tablatch popup.",
+                "only the person can remove a limit, in the Tablatch popup",
             ),
             Why::Path(_) if known => denied(
                 &format!("it is held at act by {why}"),
-                "Use the commands that need no script.",
+                "use the commands that need no script",
             ),
             Why::Rule(_) | Why::Path(_) | Why::Grant | Why::Share => denied(
                 &holds("a rule"),
-                "Asking again will not help. Only the person can change a rule, in the Tablatch popup.",
+                "asking again will not help; only the person can change a rule, in the Tablatch popup",
             ),
         };
         Self {
             error,
-            decided: why.kind(),
+            decided: Some(why.kind()),
         }
     }
 
@@ -67,30 +67,30 @@ impl Refusal {
     pub(super) fn halted(why: &Why) -> Self {
         let error = match why {
             Why::Paused => Error::new(Code::Paused, "the person has paused all agents")
-                .hint("Tell the person. Only they can resume, in the Tablatch popup."),
+                .hint("tell the person; only they can resume, in the Tablatch popup"),
             Why::HandedOver => Error::new(Code::TabBusy, "the person has taken over this tab")
-                .hint("Call handover again to wait until they hand it back."),
+                .hint("call handover again to wait until they hand it back"),
             _ => Error::new(
                 Code::Denied,
                 "the stored rules cannot be read, so everything is refused",
             )
-            .hint("Ask the person to open the Tablatch popup, which says what is wrong."),
+            .hint("ask the person to open the Tablatch popup, which says what is wrong"),
         };
         Self {
             error,
-            decided: why.kind(),
+            decided: Some(why.kind()),
         }
     }
 
     /// `what` is what was asked for, as in `act on this tab`.
     pub(super) fn declined(what: &str) -> Self {
         let hint = format!(
-            "Do without it, or talk to the person. They are not asked again for {} minutes.",
+            "do without it, or talk to the person; they are not asked again for {} minutes",
             QUIET / MINUTE
         );
         Self {
             error: Error::new(Code::Declined, format!("the person declined {what}")).hint(hint),
-            decided: "answer",
+            decided: Some("answer"),
         }
     }
 }
@@ -115,11 +115,11 @@ impl Consent {
                 format!("waiting to ask for {what}: too many requests are unanswered"),
             )
             .hint(
-                "Ask the person to answer them in the Tablatch popup, then send the command again.",
+                "ask the person to answer them in the Tablatch popup, then send the command again",
             )
         } else {
             Error::new(Code::ApprovalPending, format!("waiting for the person to allow {what}"))
-                .hint("Ask them to answer in the Tablatch popup, then send the command again. The request stays open.")
+                .hint("ask them to answer in the Tablatch popup, then send the command again; the request stays open")
         })
     }
 }

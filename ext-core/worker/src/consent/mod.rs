@@ -1,97 +1,75 @@
 //! What the person has allowed, and asking them for more.
+//!
+//! The logic is [`tablatch_policy::Consent`]. This module gives it the clock, the storage, the
+//! popup and the toolbar.
 
-use std::{future::Future, rc::Rc};
+mod asking;
+mod methods;
+mod moves;
+mod popup;
+mod port;
+mod profile;
+mod state;
+mod toolbar;
 
-use tablatch_policy::Place;
-use tablatch_protocol::{Code, Error, Level, Reply, commands};
+use tablatch_policy::{Consent, Moment, Pattern, Place};
+use tablatch_protocol::Level;
 
-use crate::{Result, call::Call, tabs::TabId};
+pub use self::{
+    asking::{Confirmation, confirm, hand_over, require},
+    methods::{limit, policy, request_access, status},
+    popup::refresh,
+    profile::profile,
+    state::changed,
+};
+use crate::{Result, call::Call, chrome, tabs::TabId, time};
 
-/// Something that needs a yes under `act`.
-pub struct Confirmation<'a> {
-    pub place: &'a Place,
-    pub document: &'a str,
-    pub node: u32,
-    /// The field as the snapshot prints it.
-    pub field: &'a str,
-    /// Names and sizes for an upload; empty for a write to a secret field.
-    pub files: Vec<(String, usize)>,
-    /// Stands for the payload, so that a yes covers no other.
-    pub digest: String,
+pub async fn start() {
+    futures::future::join(state::start(), profile::start()).await;
+    chrome::on("tabs.onRemoved", |args| {
+        if let Some(tab) = args.get(0) {
+            moves::forget(tab);
+            state::update(|consent| consent.tab_closed(tab));
+        }
+    });
+    moves::start();
+    popup::start();
+    toolbar::start();
 }
-
-fn refuse<T>() -> Result<T> {
-    Err(Error::new(Code::Denied, "no rules are loaded"))
-}
-
-pub async fn start() {}
 
 /// The level at this moment, for this call. `Deny` while paused, and in a tab that the person holds.
-pub fn level(_call: &Call, _place: &Place) -> Level {
-    Level::Deny
+pub fn level(call: &Call, place: &Place) -> Level {
+    let moment = Moment {
+        now: time::now(),
+        call: Some(call.serial),
+    };
+    state::read(|consent| consent.decide(place, moment).level)
 }
 
 /// The level at this moment with no call, for what is recorded between commands.
-pub fn standing_level(_place: &Place) -> Level {
-    Level::Deny
-}
-
-/// Returns at once if [`level`] suffices, else asks or refuses. After `Ok`, `level` suffices for this call.
-/// Fills in `call.trail`. `named` says that the agent supplied the site.
-pub async fn require(_call: &Rc<Call>, _place: &Place, _level: Level, _named: bool) -> Result<()> {
-    refuse()
-}
-
-pub async fn confirm(_call: &Rc<Call>, _confirmation: Confirmation<'_>) -> Result<()> {
-    refuse()
-}
-
-/// Offers the tab to the person and waits until they hand it back.
-pub async fn hand_over(_call: &Rc<Call>, _place: &Place, _message: &str) -> Result<()> {
-    refuse()
+pub fn standing_level(place: &Place) -> Level {
+    state::read(|consent| consent.decide(place, Moment::at(time::now())).level)
 }
 
 /// Whether the person has accepted a handover of this tab and not yet handed it back.
-pub fn is_handed_over(_tab: TabId) -> bool {
-    false
+pub fn is_handed_over(tab: TabId) -> bool {
+    state::read(|consent| consent.handed_over(tab))
 }
 
-/// Ends at the next change of any rule, grant, limit, switch or handover, expiry included.
-pub fn changed() -> impl Future<Output = ()> {
-    std::future::pending()
-}
-
-/// Something else that the popup shows has changed: the link, the agents, the activity.
-pub fn refresh() {}
-
+/// Fails while the person has paused the agents, or the stored rules cannot be read.
 pub fn unpaused() -> Result<()> {
-    Ok(())
+    state::read(Consent::halt).map_or(Ok(()), |refusal| Err(refusal.error))
 }
 
-pub fn pause() {}
+pub fn pause() {
+    state::update(Consent::pause);
+}
 
 pub fn debugger_allowed() -> bool {
-    true
+    state::read(|consent| consent.policy().settings.debugger)
 }
 
-/// This profile's lasting random id, and its name.
-pub fn profile() -> (String, String) {
-    ("0".to_owned(), "browser".to_owned())
-}
-
-/// Adds the switches, the default level and any trouble to the reply of `status`.
-pub fn status(reply: Reply) -> Reply {
-    reply
-}
-
-pub async fn policy(_call: &Rc<Call>, _params: commands::Policy) -> Result<Reply> {
-    refuse()
-}
-
-pub async fn limit(_call: &Rc<Call>, _params: commands::Limit) -> Result<Reply> {
-    refuse()
-}
-
-pub async fn request_access(_call: &Rc<Call>, _params: commands::RequestAccess) -> Result<Reply> {
-    refuse()
+/// The patterns of the deny rules and deny limits.
+pub fn denied() -> Vec<Pattern> {
+    state::read(|consent| consent.policy().denied().cloned().collect())
 }

@@ -1,0 +1,140 @@
+//! Holding a command until the person has answered.
+
+use std::rc::Rc;
+
+use tablatch_policy::{Caller, Consent, Need, Place, Role, Sensitive, Verdict};
+use tablatch_protocol::{Code, Error, Level};
+
+use super::{moves, state};
+use crate::{Result, call::Call, signal::Finally, tabs::TabId, time};
+
+/// Something that needs a yes under `act`.
+pub struct Confirmation<'a> {
+    pub place: &'a Place,
+    pub document: &'a str,
+    pub node: u32,
+    /// The field as the snapshot prints it.
+    pub field: &'a str,
+    /// Names and sizes for an upload; empty for a write to a secret field.
+    pub files: Vec<(String, usize)>,
+    /// Stands for the payload, so that a yes covers no other.
+    pub digest: String,
+}
+
+pub fn caller(call: &Call) -> Caller<'_> {
+    Caller {
+        call: call.serial,
+        agent: call.agent(),
+        now: time::now(),
+    }
+}
+
+/// Asks again after each change until the verdict is in. The dispatcher drops this future at the
+/// call's deadline.
+pub async fn settle<T>(
+    call: &Rc<Call>,
+    ask: impl Fn(&mut Consent, Caller) -> Verdict<T>,
+) -> Result<T> {
+    let mut announced: Option<(Error, Finally)> = None;
+    loop {
+        // A call that has run out of time must not use up a yes that was meant for its retry.
+        call.check()?;
+        match state::update(|consent| ask(consent, caller(call))) {
+            Verdict::Go(value) => return Ok(value),
+            Verdict::Refuse(refusal) => {
+                call.trail.borrow_mut().decided_by = refusal.decided.map(str::to_owned);
+                return Err(refusal.error);
+            }
+            Verdict::Wait(pending) => {
+                if announced.as_ref().is_none_or(|(told, _)| *told != pending) {
+                    let stall = call.waiting(
+                        &pending.message,
+                        pending.hint.as_deref().unwrap_or_default(),
+                    );
+                    announced = Some((pending, stall));
+                }
+                state::changed().await;
+            }
+        }
+    }
+}
+
+/// Returns at once if [`level`](super::level) suffices, else asks or refuses. After `Ok`, it
+/// suffices for this call. `named` says that the agent supplied the site.
+pub async fn require(call: &Rc<Call>, place: &Place, level: Level, named: bool) -> Result<()> {
+    let note_site = || {
+        if named || super::level(call, place) >= Level::Read {
+            let site = &mut call.trail.borrow_mut().site;
+            // A command belongs to its page, whichever of the page's frames it goes on to.
+            if site.is_none() || !matches!(place.role, Role::Frame { .. }) {
+                *site = Some(place.site.origin());
+            }
+        }
+    };
+    note_site();
+    let serial = call.serial;
+    call.keep(Finally::new(move || {
+        state::update(|consent| consent.finish(serial))
+    }));
+    let need = Need {
+        place: place.clone(),
+        level,
+        named,
+    };
+    let decision = settle(call, |consent, caller| consent.require(caller, &need)).await?;
+    note_site();
+    call.trail.borrow_mut().decided_by = Some(decision.why.kind().to_owned());
+    if let (Role::Top, Some(tab)) = (&place.role, place.tab) {
+        if level >= Level::Act {
+            moves::acting(call, tab.id, &place.site);
+        }
+        if call.method != "handover" {
+            state::update(|consent| consent.forget_returned(tab.id));
+        }
+    }
+    Ok(())
+}
+
+/// Waits for the person's yes to this one payload, unless the place is at `full`.
+pub async fn confirm(call: &Rc<Call>, asked: Confirmation<'_>) -> Result<()> {
+    let confirmation = tablatch_policy::Confirmation {
+        kind: if asked.files.is_empty() {
+            Sensitive::Secret
+        } else {
+            Sensitive::Upload(asked.files)
+        },
+        tab: tab_of(asked.place)?,
+        site: asked.place.site.bare(),
+        document: asked.document.to_owned(),
+        field: asked.node.to_string(),
+        label: asked.field.to_owned(),
+        digest: asked.digest,
+    };
+    settle(call, |consent, caller| {
+        consent.confirm(caller, asked.place, &confirmation)
+    })
+    .await
+}
+
+/// Offers the tab to the person and waits until they hand it back. It checks `act` itself, since a
+/// permit would end when the person accepts, and a retry may find the tab on any site.
+pub async fn hand_over(call: &Rc<Call>, place: &Place, message: &str) -> Result<()> {
+    let tab = tab_of(place)?;
+    if !state::read(|consent| consent.handover_begun(tab)) {
+        require(call, place, Level::Act, false).await?;
+    }
+    settle(call, |consent, caller| {
+        consent.handover(caller, tab, &place.site, message)
+    })
+    .await
+}
+
+fn tab_of(place: &Place) -> Result<TabId> {
+    let tab = place.tab.map(|tab| tab.id);
+    tab.ok_or_else(|| {
+        Error::new(
+            Code::Internal,
+            "the person can only be asked about an open tab",
+        )
+    })
+}

@@ -1,0 +1,107 @@
+//! The agent's methods about permissions: `policy`, `limit` and `request_access`.
+
+use std::rc::Rc;
+
+use tablatch_page::quote;
+use tablatch_policy::{Need, Pattern, Place, Site, SiteError};
+use tablatch_protocol::{Code, Error, Level, Reply, commands};
+
+use super::{
+    asking::{caller, settle},
+    state,
+};
+use crate::{Result, agents, call::Call, gate, tabs, view};
+
+/// Adds the switches, the default level and any trouble to the reply of `status`.
+pub fn status(reply: Reply) -> Reply {
+    let reply = state::read(|consent| consent.status(reply));
+    match state::unsaved() {
+        Some(trouble) => Reply {
+            text: format!("{}\n{trouble}", reply.text),
+            ..reply
+        }
+        .with("storage_error", trouble),
+        None => reply,
+    }
+}
+
+pub async fn policy(call: &Rc<Call>, params: commands::Policy) -> Result<Reply> {
+    let site = site(&params.site)?;
+    call.trail.borrow_mut().site = Some(site.origin());
+    Ok(state::read(|consent| consent.explain(caller(call), site)))
+}
+
+pub async fn limit(call: &Rc<Call>, params: commands::Limit) -> Result<Reply> {
+    let site: Pattern = params
+        .site
+        .parse()
+        .map_err(|error| not_a_site(&params.site, &error))?;
+    call.trail.borrow_mut().site = Some(site.to_string());
+    let reply =
+        state::update_and_save(|consent| consent.limit(caller(call), site, params.level)).await?;
+    state::unsaved().map_or(Ok(reply), |trouble| {
+        Err(Error::new(Code::Internal, trouble))
+    })
+}
+
+pub async fn request_access(call: &Rc<Call>, params: commands::RequestAccess) -> Result<Reply> {
+    super::unpaused()?;
+    let level = params.level.unwrap_or(Level::Read);
+    let needs = match (params.sites, params.target.or(params.tab)) {
+        (Some(_), Some(_)) => {
+            return Err(Error::new(
+                Code::BadRequest,
+                "request_access takes sites or a tab, not both",
+            ));
+        }
+        (Some(sites), None) => {
+            let need = |text: &String| {
+                Ok(Need {
+                    place: Place::anywhere(site(text)?),
+                    level,
+                    named: true,
+                })
+            };
+            let needs = sites.0.iter().map(need).collect::<Result<Vec<_>>>()?;
+            call.trail.borrow_mut().site = needs.first().map(|need| need.place.site.origin());
+            needs
+        }
+        (None, Some(target)) => vec![Need {
+            place: place_of(call, &target).await?,
+            level,
+            named: false,
+        }],
+        (None, None) => Vec::new(),
+    };
+    settle(call, |consent, caller| {
+        consent.request(caller, &needs, params.reason.as_deref())
+    })
+    .await
+}
+
+/// The page of the tab with this handle.
+async fn place_of(_call: &Rc<Call>, target: &str) -> Result<Place> {
+    let tab = tabs::named(target).await?;
+    let site = Site::parse(&crate::chrome::tabs::get(tab).await?.url)
+        .map_err(|error| Error::new(Code::Denied, format!("{}: {error}", tabs::handle(tab))))?;
+    Ok(Place::top(site, tabs::judged(tab)))
+}
+
+fn site(text: &str) -> Result<Site> {
+    let site = Site::typed(text).map_err(|error| not_a_site(text, &error))?;
+    if site.host().contains('*') {
+        return Err(Error::new(
+            Code::BadRequest,
+            format!("{} is a pattern; name one site", quote(text, 80)),
+        ));
+    }
+    Ok(site)
+}
+
+fn not_a_site(text: &str, error: &SiteError) -> Error {
+    Error::new(
+        Code::BadRequest,
+        format!("{} is not a site: {error}", quote(text, 80)),
+    )
+    .hint("give a host or an address, such as example.com or localhost:3000")
+}

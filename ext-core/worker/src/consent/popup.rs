@@ -1,0 +1,126 @@
+//! Serving the popup: the only way in for a change that loosens.
+
+use std::cell::Cell;
+
+use tablatch_policy::{
+    OpenTab, Site,
+    popup::{Activity, ActivityFilter, Message, Outcome, Status, ToPopup, ToWorker, View},
+};
+use wasm_bindgen_futures::spawn_local;
+
+use super::{
+    port::{Inbox, Port},
+    profile, state,
+};
+use crate::{
+    agents, audit, chrome, link,
+    signal::Signal,
+    tabs::{self, TabId},
+    time,
+};
+
+/// A busy agent redraws an open popup no more often than this.
+const REDRAW_MS: u64 = 50;
+/// An agent that has been silent for longer is no longer listed.
+const AGENT_LISTED_MS: u64 = 15 * 60_000;
+
+thread_local! {
+    static STALE: Signal = Signal::default();
+    static REVISION: Cell<u64> = const { Cell::new(0) };
+}
+
+pub fn start() {
+    chrome::on("runtime.onConnect", |args| {
+        if let Some((port, inbox)) = Port::accept(&args.json(0)) {
+            spawn_local(async move { time::race(answer(&port, inbox), show(&port)).await });
+        }
+    });
+    for event in ["tabs.onActivated", "tabs.onUpdated", "tabs.onRemoved"] {
+        chrome::on(event, |_| STALE.with(Signal::raise));
+    }
+}
+
+/// Something that the popup shows has changed: the policy, the link, the agents, the activity.
+pub fn refresh() {
+    profile::is_unused();
+    REVISION.set(REVISION.get() + 1);
+    STALE.with(Signal::raise);
+}
+
+async fn show(port: &Port) {
+    loop {
+        let stale = STALE.with(Signal::next);
+        if !port.send(&ToPopup::View(Box::new(view(port.tab).await))) {
+            return;
+        }
+        futures::future::join(stale, time::sleep(REDRAW_MS)).await;
+    }
+}
+
+async fn answer(port: &Port, mut inbox: Inbox) {
+    while let Some(ToWorker { id, message }) = inbox.next().await {
+        let result = handle(message).await;
+        port.send(&ToPopup::Reply { id, result });
+    }
+}
+
+async fn handle(message: Message) -> Result<Outcome, String> {
+    match message {
+        Message::Intent(intent) => {
+            let outcome =
+                state::update_and_save(|consent| consent.apply(intent, time::now())).await?;
+            state::unsaved().map_or(Ok(outcome), Err)
+        }
+        Message::Query(query) => state::read(|consent| consent.query(query, time::now())),
+        Message::Activity(filter) => Ok(Outcome::Activity(activity(filter).await)),
+        Message::Rename(name) => {
+            let name = profile::rename(&name).await;
+            refresh();
+            name.map(Outcome::Text)
+        }
+        Message::TakeBack(tab) => {
+            super::moves::forget(tab);
+            refresh();
+            Ok(Outcome::Done)
+        }
+    }
+}
+
+async fn activity(_filter: ActivityFilter) -> Vec<Activity> {
+    Vec::new()
+}
+
+async fn view(pinned: Option<TabId>) -> View {
+    let (all, active) = futures::future::join(chrome::tabs::all(), chrome::tabs::active()).await;
+    let about = pinned.or(active.ok().flatten().map(|tab| tab.id));
+    let open: Vec<OpenTab> = all
+        .unwrap_or_default()
+        .into_iter()
+        .map(|tab| OpenTab {
+            tab: tabs::judged(tab.id),
+            site: Site::parse(&tab.url).ok(),
+            title: tab.title,
+            held: false,
+        })
+        .collect();
+    let status = status();
+    state::read(|consent| consent.view(status, &open, about, time::now()))
+}
+
+fn status() -> Status {
+    let mut agents = agents::all();
+    agents.retain(|(_, seen)| time::now() < seen + AGENT_LISTED_MS);
+    let audit =
+        audit::trouble().map(|trouble| format!("The activity log is not being saved: {trouble}"));
+    Status {
+        connected: link::state() == link::State::Up,
+        link_problem: (link::state() == link::State::Stranger).then(|| {
+            "The program on Tablatch’s port is not your relay, so nothing is sent to it. Run tablatch doctor.".to_owned()
+        }),
+        browser_name: profile::profile().1,
+        first_run: profile::is_unused(),
+        agents,
+        troubles: state::unsaved().into_iter().chain(audit).collect(),
+        activity_revision: REVISION.get(),
+    }
+}
