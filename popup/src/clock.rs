@@ -77,7 +77,7 @@ pub fn unsettled<T: PartialEq + Send + Sync + 'static>(
     let settled = RwSignal::new(0);
     Effect::new(move || {
         let count = changes.get();
-        set_timeout(move || drop(settled.try_set(count)), GUARD);
+        set_timeout(move || _ = settled.try_set(count), GUARD);
     });
     Signal::derive(move || changes.get() != settled.get())
 }

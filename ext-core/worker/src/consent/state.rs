@@ -2,7 +2,10 @@
 
 use std::{cell::RefCell, future::Future};
 
-use futures::{FutureExt, future::{LocalBoxFuture, join_all, join3}};
+use futures::{
+    FutureExt,
+    future::{LocalBoxFuture, join_all, join3},
+};
 use serde_json::{Map, Value, json};
 use tablatch_policy::{Consent, Effects, Stored};
 use wasm_bindgen::prelude::*;
