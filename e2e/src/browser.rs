@@ -4,6 +4,7 @@ use std::{
     ffi::OsString,
     fs::{self, File},
     path::PathBuf,
+    process::Command,
     sync::{Mutex, mpsc::Receiver},
 };
 
@@ -11,7 +12,7 @@ use serde_json::{Value, json};
 use tablatch_launcher::{Pipe, find_browser};
 use tablatch_protocol::EXTENSION_ID;
 
-use crate::{Page, Process, Relay, process::Scratch, until};
+use crate::{Output, Page, Process, Relay, process::Scratch, until};
 
 pub struct Browser {
     running: Mutex<Option<(Process, Pipe)>>,
@@ -114,15 +115,23 @@ impl Browser {
         self.scratch.path().join("downloads")
     }
 
-    /// Sends the browser's main process a signal. `STOP` freezes it, and `CONT` thaws it.
-    pub fn signal(&self, name: &str) {
-        self.running
-            .lock()
+    /// The ids of this browser's processes that run extensions.
+    pub fn extension_pids(&self) -> Vec<u64> {
+        let processes = self.cdp("SystemInfo.getProcessInfo", json!({}));
+        let pids = processes["processInfo"]
+            .as_array()
             .unwrap()
-            .as_ref()
-            .unwrap()
-            .0
-            .signal(name);
+            .iter()
+            .filter_map(|process| process["id"].as_u64());
+        pids.filter(|pid| {
+            Output::of(
+                Command::new("ps").args(["-ww", "-o", "args=", "-p", &pid.to_string()]),
+                "",
+            )
+            .stdout
+            .contains("--extension-process")
+        })
+        .collect()
     }
 
     pub fn pipe(&self) -> Pipe {

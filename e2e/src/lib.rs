@@ -35,7 +35,7 @@ use std::{
 pub use agent::{Agent, Pending, Reply};
 pub use browser::Browser;
 pub use page::Page;
-pub use process::Process;
+pub use process::{Process, signal};
 pub use relay::{Output, Relay, binary};
 pub use serde_json::{Value, json};
 pub use site::{Hit, Response, Site};
@@ -135,4 +135,22 @@ pub fn repo(path: &str) -> PathBuf {
         .parent()
         .unwrap()
         .join(path)
+}
+
+/// A number from a process's status on Linux, in kB, such as `VmRSS` or `VmHWM`. Elsewhere it is
+/// the resident size.
+pub fn memory_kb(pid: u64, field: &str) -> u64 {
+    let text = match std::fs::read_to_string(format!("/proc/{pid}/status")) {
+        Ok(status) => status
+            .split_once(&format!("{field}:"))
+            .unwrap()
+            .1
+            .to_owned(),
+        Err(_) => Output::of(
+            std::process::Command::new("ps").args(["-o", "rss=", "-p", &pid.to_string()]),
+            "",
+        )
+        .ok(),
+    };
+    text.split_whitespace().next().unwrap().parse().unwrap()
 }

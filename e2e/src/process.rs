@@ -81,18 +81,24 @@ impl Process {
         self.stdout.as_mut()?.lines().next()?.ok()
     }
 
+    /// Asks it to end, and says whether it then exited with success.
+    pub fn terminate(mut self) -> bool {
+        self.signal("TERM");
+        self.child.wait().unwrap().success()
+    }
+
     /// Sends a signal by name, such as `TERM`, `STOP` or `CONT`.
     pub fn signal(&self, name: &str) {
-        let status = Command::new("sh")
-            .args([
-                "-c",
-                r#"kill -s "$0" "$1""#,
-                name,
-                &self.child.id().to_string(),
-            ])
-            .status();
-        assert!(status.unwrap().success(), "could not send {name}");
+        signal(self.child.id().into(), name);
     }
+}
+
+/// Sends a signal to a process that the test started.
+pub fn signal(pid: u64, name: &str) {
+    let status = Command::new("sh")
+        .args(["-c", r#"kill -s "$0" "$1""#, name, &pid.to_string()])
+        .status();
+    assert!(status.unwrap().success(), "could not send {name}");
 }
 
 impl From<Child> for Process {

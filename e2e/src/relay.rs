@@ -15,7 +15,7 @@ use std::{
 use serde_json::Value;
 
 use crate::{
-    Agent, Process,
+    Agent, Browser, Process,
     process::{Cleanup, Scratch},
     until,
 };
@@ -190,6 +190,22 @@ impl Relay {
         let mut command = self.program(binary());
         command.args(args);
         command
+    }
+
+    /// Runs `tablatch launch --headless` with these arguments, up to its line `ready`.
+    #[track_caller]
+    pub fn launch(&self, args: &[&str]) -> Process {
+        let mut process = Process::spawn(
+            self.command(&["launch", "--headless"])
+                .args(args)
+                .arg("--")
+                .args(Browser::OFFLINE),
+        );
+        assert!(
+            process.line().is_some_and(|line| line.starts_with("ready")),
+            "launch failed"
+        );
+        process
     }
 
     /// Runs the CLI as the agent `test`.

@@ -168,6 +168,20 @@ impl Site {
         format!("http://{}:{}{path}", host(name), self.port)
     }
 
+    /// A small shop on a host. Pressing "Order tea" posts what "Your name" holds to `/order`.
+    pub fn shop(&self, name: &str) -> String {
+        self.page("/order", "");
+        self.url(name, "/spine/shop.html")
+    }
+
+    /// The name on each order that the shop has taken.
+    pub fn orders(&self) -> Vec<String> {
+        self.hits_at("/order")
+            .into_iter()
+            .map(|hit| hit.body)
+            .collect()
+    }
+
     /// Serves HTML at a path, on every host.
     pub fn page(&self, path: &str, html: &str) {
         self.route(path, Response::html(html));
