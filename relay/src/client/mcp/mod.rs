@@ -37,8 +37,7 @@ impl Fault {
     }
 
     fn unsupported(version: &str) -> Self {
-        let data =
-            json!({ "supported": ([&[CURRENT], &HANDSHAKES[..]].concat()), "requested": version });
+        let data = json!({ "supported": versions(), "requested": version });
         Self(
             json!({ "code": UNSUPPORTED_VERSION, "message": "Unsupported protocol version", "data": data }),
         )
@@ -239,7 +238,7 @@ impl Message {
                 "instructions": INSTRUCTIONS,
             }),
             ("server/discover", _) => cacheable(
-                json!({ "supportedVersions": [CURRENT], "capabilities": { "tools": {} }, "instructions": INSTRUCTIONS }),
+                json!({ "supportedVersions": versions(), "capabilities": { "tools": {} }, "instructions": INSTRUCTIONS }),
             ),
             ("ping", false) => json!({}),
             ("tools/list", false) => json!({ "tools": tools::list(paths) }),
@@ -268,6 +267,10 @@ fn incomplete_meta() -> Fault {
         INVALID_PARAMS,
         "_meta needs io.modelcontextprotocol/protocolVersion and io.modelcontextprotocol/clientCapabilities",
     )
+}
+
+fn versions() -> Vec<&'static str> {
+    [&[CURRENT], &HANDSHAKES[..]].concat()
 }
 
 fn server_info() -> Value {

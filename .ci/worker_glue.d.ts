@@ -1,0 +1,9 @@
+// What relay/build.rs generates as worker_glue.js.
+
+declare const BUILD: string;
+
+declare function newBindings(): {
+  (options: { module_or_path: string }): Promise<unknown>;
+  start(): Promise<void>;
+  on_event(name: string, args: unknown[]): void;
+};
