@@ -54,6 +54,8 @@ impl Caller {
 pub struct Trail {
     /// An origin that the agent may read or supplied itself.
     pub site: Option<String>,
+    /// The agent supplied the site.
+    pub named: bool,
     /// What decided, in words that the agent may hear.
     pub decided_by: Option<String>,
 }

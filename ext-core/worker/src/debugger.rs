@@ -22,6 +22,7 @@ use crate::{
     chrome::{self, Failure, Json, Listener},
     consent,
     gate::Permit,
+    record,
     tabs::TabId,
     time,
 };
@@ -234,6 +235,7 @@ impl Session {
             .hint("ask them to turn on the Debugger switch in Tablatch's popup"));
         }
         let tab = permit.tab();
+        record::serve(permit.call(), tab);
         let attachment = ATTACHMENTS.with_borrow_mut(|all| {
             let fresh = || {
                 let ready = attach(tab).boxed_local().shared();

@@ -4,6 +4,7 @@ pub mod act;
 pub mod batch;
 mod browser;
 mod capture;
+mod handover;
 pub mod heading;
 mod navigate;
 pub mod read;
@@ -34,6 +35,7 @@ pub async fn run(call: &Rc<Call>, command: Command) -> Result<Reply> {
         Command::RequestAccess(params) => consent::request_access(call, params).await,
         Command::Audit(params) => audit::show(call, params).await,
         Command::Open(params) => navigate::open(call, params).await,
+        Command::Handover(params) => handover::run(call, params).await,
         command => in_tab(call, command).await,
     }
 }
@@ -41,7 +43,7 @@ pub async fn run(call: &Rc<Call>, command: Command) -> Result<Reply> {
 async fn in_tab(call: &Rc<Call>, command: Command) -> Result<Reply> {
     let level = command.level().ok_or_else(|| misplaced(&command))?;
     consent::unpaused()?;
-    let tab = tab_for(call, &command, level).await?;
+    let tab = tab_for(call, command.tab(), command.target(), level).await?;
     // The person is asked before the tab's turn is taken, so that an open question blocks no one else.
     let mut permit = gate::admit(call, tab, level).await?;
     let _turn = match tabs::turn(call, tab).now_or_never() {
@@ -103,12 +105,16 @@ fn misplaced(command: &Command) -> Error {
 
 /// The tab that the command names, else that of its ref, else the agent's own. Only reading falls
 /// back to the tab in front.
-async fn tab_for(call: &Call, command: &Command, level: Level) -> Result<TabId> {
-    if let Some(name) = command.tab() {
+async fn tab_for(
+    call: &Call,
+    name: Option<&str>,
+    target: Option<&str>,
+    level: Level,
+) -> Result<TabId> {
+    if let Some(name) = name {
         return choose_tab(call, name).await;
     }
-    match command
-        .target()
+    match target
         .and_then(view::tab_of)
         .or(call.caller.tab.get())
         .or_else(|| agents::tab(call.agent()))
@@ -119,10 +125,7 @@ async fn tab_for(call: &Call, command: &Command, level: Level) -> Result<TabId> 
         None if level == Level::Read => tabs::named("active").await,
         None => Err(Error::new(
             Code::NoTab,
-            format!(
-                "{} needs a tab, and this agent has none yet",
-                command.name()
-            ),
+            format!("{} needs a tab, and this agent has none yet", call.method),
         )
         .hint("use open, or name one with tab (\"active\" is the one in front)")),
     }

@@ -109,7 +109,7 @@ pub async fn start() -> Result<(), Failure> {
     spawn_local(async {
         loop {
             let changed = consent::changed();
-            let denied = Vec::new();
+            let denied = consent::denied();
             STATE.with_borrow_mut(|state| {
                 state.denied =
                     [false, true].map(|whole_hosts| filters::matching(&denied, whole_hosts));

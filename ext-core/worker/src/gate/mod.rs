@@ -81,6 +81,11 @@ fn allowed(call: &Call, place: &Place, level: Level) -> Result<()> {
     )
 }
 
+/// What the tab's page is judged as. It gives no authority, and its site is not for the agent to hear.
+pub async fn place(tab: TabId) -> Result<Place> {
+    Ok(top(tab).await?.1)
+}
+
 async fn top(tab: TabId) -> Result<(Frame, Place)> {
     let frame = match navigation::frame(tab, TOP).await? {
         Some(frame) if !frame.url.is_empty() => frame,
