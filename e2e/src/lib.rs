@@ -22,6 +22,7 @@
 mod agent;
 mod browser;
 mod page;
+mod popup;
 mod process;
 mod relay;
 mod site;
@@ -35,6 +36,7 @@ use std::{
 pub use agent::{Agent, Pending, Reply};
 pub use browser::Browser;
 pub use page::Page;
+pub use popup::Popup;
 pub use process::{Process, signal};
 pub use relay::{Output, Relay, binary};
 pub use serde_json::{Value, json};

@@ -21,12 +21,12 @@ pub fn AccessPage() -> impl IntoView {
         <section id="grants" class="card" tabindex="-1">
             <h2>"Shares and temporary grants"</h2>
             <p class="soft">"Each ends at its time, or when you quit the browser."</p>
-            <ul class="list" data-empty="Nothing is shared.">{move || grants.get().into_iter().map(grant).collect_view()}</ul>
+            <ul class="list" data-empty="Nothing is shared."><For each=move || grants.get() key=Clone::clone children=grant /></ul>
         </section>
         <section id="limits" class="card" tabindex="-1">
             <h2>"Limits that agents set"</h2>
             <p class="soft">"An agent can lower a site’s level for all agents. Only you can lift that."</p>
-            <ul class="list" data-empty="There are no limits.">{move || limits.get().into_iter().map(limit).collect_view()}</ul>
+            <ul class="list" data-empty="There are no limits."><For each=move || limits.get() key=Clone::clone children=limit /></ul>
         </section>
         <section class="card">
             <h2>"Switches"</h2>
@@ -57,7 +57,7 @@ pub fn Grants(tab: Option<(TabId, String)>) -> impl IntoView {
             .cloned()
             .collect::<Vec<_>>()
     });
-    view! { <ul class="list here">{move || grants.get().into_iter().map(grant).collect_view()}</ul> }
+    view! { <ul class="list here"><For each=move || grants.get() key=Clone::clone children=grant /></ul> }
 }
 
 fn grant(grant: GrantView) -> impl IntoView {

@@ -31,7 +31,7 @@ pub fn Banners() -> impl IntoView {
                 "No agent can see or do anything until you resume."
             </p>
         </Show>
-        {move || handovers.get().into_iter().map(|handover| view! { <Handover handover /> }).collect_view()}
+        <For each=move || handovers.get() key=Clone::clone let:handover><Handover handover /></For>
     }
 }
 

@@ -126,7 +126,11 @@ impl Policy {
             return Decision::fixed(Level::Deny, Why::Paused);
         }
         let mut decision = self.granted(place, moment);
-        if let Some(rule) = self.rules.lower_path(&place.site) {
+        if let Some(rule) = self
+            .rules
+            .on_paths(&place.site)
+            .find(|rule| rule.level < Level::Full)
+        {
             decision.lower(Level::Act, || Why::Path(rule.site.clone()));
         }
         if self.settings.read_only {
@@ -186,6 +190,16 @@ impl Policy {
         self.steered
             .iter()
             .any(|(id, origin)| *id == tab.id && origin.same_origin(page))
+    }
+
+    /// Whether no rule or limit names a path on the site's origin.
+    pub fn is_whole_origin(&self, site: &Site) -> bool {
+        self.rules.on_paths(site).next().is_none()
+            && !self
+                .settings
+                .limits
+                .iter()
+                .any(|limit| limit.site.splits_origin(site))
     }
 
     /// The patterns that no request from an agent's tab may reach: deny rules and deny limits.

@@ -311,7 +311,7 @@ pub struct WantedView {
     pub note: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct HandoverView {
     pub tab: TabId,
     pub title: String,
@@ -319,7 +319,7 @@ pub struct HandoverView {
     pub message: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct GrantView {
     pub id: u64,
     pub what: String,
@@ -333,7 +333,7 @@ pub struct GrantView {
     pub asleep: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct LimitView {
     pub site: String,
     pub level: Level,

@@ -119,11 +119,11 @@ impl Rules {
             })
     }
 
-    /// A rule that holds some path of the site's origin below `full`.
-    pub(crate) fn lower_path(&self, site: &Site) -> Option<&Rule> {
+    /// The rules that name a path on the site's origin.
+    pub(crate) fn on_paths(&self, site: &Site) -> impl Iterator<Item = &Rule> {
         self.around(site.host())
             .map(|entry| &entry.rule)
-            .find(|rule| rule.level < Level::Full && rule.site.splits_origin(site))
+            .filter(|rule| rule.site.splits_origin(site))
     }
 
     /// Says why the rule does less than it seems to.

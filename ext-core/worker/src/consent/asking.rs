@@ -64,10 +64,10 @@ pub async fn settle<T>(
 pub async fn require(call: &Rc<Call>, place: &Place, level: Level, named: bool) -> Result<()> {
     let note_site = || {
         if named || super::level(call, place) >= Level::Read {
-            let site = &mut call.trail.borrow_mut().site;
+            let mut trail = call.trail.borrow_mut();
             // A command belongs to its page, whichever of the page's frames it goes on to.
-            if site.is_none() || !matches!(place.role, Role::Frame { .. }) {
-                *site = Some(place.site.origin());
+            if trail.site.is_none() || !matches!(place.role, Role::Frame { .. }) {
+                (trail.site, trail.named) = (Some(place.site.origin()), named);
             }
         }
     };
@@ -116,8 +116,8 @@ pub async fn confirm(call: &Rc<Call>, asked: Confirmation<'_>) -> Result<()> {
     .await
 }
 
-/// Offers the tab to the person and waits until they hand it back. It checks `act` itself, since a
-/// permit would end when the person accepts, and a retry may find the tab on any site.
+/// Offers the tab to the person and waits until they hand it back. Call it without a permit, which
+/// would end when the person accepts: it checks `act` itself, unless the handover has begun.
 pub async fn hand_over(call: &Rc<Call>, place: &Place, message: &str) -> Result<()> {
     let tab = tab_of(place)?;
     if !state::read(|consent| consent.handover_begun(tab)) {

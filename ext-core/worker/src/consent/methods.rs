@@ -10,7 +10,7 @@ use super::{
     asking::{caller, settle},
     state,
 };
-use crate::{Result, agents, call::Call, gate, tabs, view};
+use crate::{Result, call::Call, gate, tabs};
 
 /// Adds the switches, the default level and any trouble to the reply of `status`.
 pub fn status(reply: Reply) -> Reply {
@@ -27,7 +27,7 @@ pub fn status(reply: Reply) -> Reply {
 
 pub async fn policy(call: &Rc<Call>, params: commands::Policy) -> Result<Reply> {
     let site = site(&params.site)?;
-    call.trail.borrow_mut().site = Some(site.origin());
+    note_named(call, site.origin());
     Ok(state::read(|consent| consent.explain(caller(call), site)))
 }
 
@@ -36,7 +36,7 @@ pub async fn limit(call: &Rc<Call>, params: commands::Limit) -> Result<Reply> {
         .site
         .parse()
         .map_err(|error| not_a_site(&params.site, &error))?;
-    call.trail.borrow_mut().site = Some(site.to_string());
+    note_named(call, site.to_string());
     let reply =
         state::update_and_save(|consent| consent.limit(caller(call), site, params.level)).await?;
     state::unsaved().map_or(Ok(reply), |trouble| {
@@ -63,11 +63,13 @@ pub async fn request_access(call: &Rc<Call>, params: commands::RequestAccess) ->
                 })
             };
             let needs = sites.0.iter().map(need).collect::<Result<Vec<_>>>()?;
-            call.trail.borrow_mut().site = needs.first().map(|need| need.place.site.origin());
+            if let Some(first) = needs.first() {
+                note_named(call, first.place.site.origin());
+            }
             needs
         }
         (None, Some(target)) => vec![Need {
-            place: place_of(call, &target).await?,
+            place: gate::place(tabs::named(&target).await?).await?,
             level,
             named: false,
         }],
@@ -79,12 +81,9 @@ pub async fn request_access(call: &Rc<Call>, params: commands::RequestAccess) ->
     .await
 }
 
-/// The page of the tab with this handle.
-async fn place_of(_call: &Rc<Call>, target: &str) -> Result<Place> {
-    let tab = tabs::named(target).await?;
-    let site = Site::parse(&crate::chrome::tabs::get(tab).await?.url)
-        .map_err(|error| Error::new(Code::Denied, format!("{}: {error}", tabs::handle(tab))))?;
-    Ok(Place::top(site, tabs::judged(tab)))
+fn note_named(call: &Call, site: String) {
+    let mut trail = call.trail.borrow_mut();
+    (trail.site, trail.named) = (Some(site), true);
 }
 
 fn site(text: &str) -> Result<Site> {

@@ -12,7 +12,7 @@ mod profile;
 mod state;
 mod toolbar;
 
-use tablatch_policy::{Consent, Moment, Pattern, Place};
+use tablatch_policy::{Consent, Moment, Pattern, Place, Site};
 use tablatch_protocol::Level;
 
 pub use self::{
@@ -67,6 +67,11 @@ pub fn pause() {
 
 pub fn debugger_allowed() -> bool {
     state::read(|consent| consent.policy().settings.debugger)
+}
+
+/// Whether every path of the site's origin has the same level.
+pub fn is_whole_origin(site: &Site) -> bool {
+    state::read(|consent| consent.policy().is_whole_origin(site))
 }
 
 /// The patterns of the deny rules and deny limits.

@@ -2,9 +2,12 @@
 
 use std::cell::Cell;
 
+use tablatch_audit::{Entry, Filter, Kind};
 use tablatch_policy::{
     OpenTab, Site,
-    popup::{Activity, ActivityFilter, Message, Outcome, Status, ToPopup, ToWorker, View},
+    popup::{
+        Activity, ActivityFilter, ActivityKind, Message, Outcome, Status, ToPopup, ToWorker, View,
+    },
 };
 use wasm_bindgen_futures::spawn_local;
 
@@ -13,7 +16,7 @@ use super::{
     profile, state,
 };
 use crate::{
-    agents, audit, chrome, link,
+    agents, audit, chrome, contain, link,
     signal::Signal,
     tabs::{self, TabId},
     time,
@@ -79,15 +82,41 @@ async fn handle(message: Message) -> Result<Outcome, String> {
             name.map(Outcome::Text)
         }
         Message::TakeBack(tab) => {
-            super::moves::forget(tab);
-            refresh();
+            contain::take_back(tab);
             Ok(Outcome::Done)
         }
     }
 }
 
-async fn activity(_filter: ActivityFilter) -> Vec<Activity> {
-    Vec::new()
+async fn activity(ActivityFilter { search, kind, last }: ActivityFilter) -> Vec<Activity> {
+    let kind = match kind {
+        ActivityKind::All => None,
+        ActivityKind::Commands => Some(Kind::Command),
+        ActivityKind::Refusals => Some(Kind::Refusal),
+        ActivityKind::Changes => Some(Kind::Change),
+    };
+    let entries = audit::search(Filter {
+        text: search,
+        kind,
+        before: None,
+        limit: last,
+    })
+    .await;
+    let show = |entry: Entry| Activity {
+        time: entry.time,
+        agent: entry.agent,
+        method: if entry.count > 1 {
+            format!("{} ×{}", entry.method, entry.count)
+        } else {
+            entry.method
+        },
+        site: entry.site.unwrap_or_default(),
+        outcome: entry.outcome,
+        refused: entry.kind == Kind::Refusal,
+        decided: entry.decided_by.unwrap_or_default(),
+        ms: (entry.kind != Kind::Change).then_some(entry.ms),
+    };
+    entries.into_iter().map(show).collect()
 }
 
 async fn view(pinned: Option<TabId>) -> View {
@@ -100,7 +129,7 @@ async fn view(pinned: Option<TabId>) -> View {
             tab: tabs::judged(tab.id),
             site: Site::parse(&tab.url).ok(),
             title: tab.title,
-            held: false,
+            held: contain::is_fenced(tab.id),
         })
         .collect();
     let status = status();
@@ -110,8 +139,7 @@ async fn view(pinned: Option<TabId>) -> View {
 fn status() -> Status {
     let mut agents = agents::all();
     agents.retain(|(_, seen)| time::now() < seen + AGENT_LISTED_MS);
-    let audit =
-        audit::trouble().map(|trouble| format!("The activity log is not being saved: {trouble}"));
+    let audit = audit::trouble().map(|trouble| format!("Commands still run, but {trouble}"));
     Status {
         connected: link::state() == link::State::Up,
         link_problem: (link::state() == link::State::Stranger).then(|| {
