@@ -37,7 +37,7 @@ pub fn command(call: &Call, failure: Option<Code>) {
         agent: call.agent().to_owned(),
         method: call.method.to_owned(),
         site: trail.site,
-        supplied: matches!(call.method, "open" | "policy" | "limit"),
+        supplied: trail.named,
         outcome: failure.map_or("ok", Code::name).to_owned(),
         decided_by: trail.decided_by,
         ms: time::now().saturating_sub(call.started),
