@@ -203,7 +203,7 @@ pub fn url(address: &str) -> String {
 
 /// Prose with the tokens in its addresses hidden, and nothing else changed.
 pub fn addresses(prose: &str) -> Cow<'_, str> {
-    if !prose.contains("://") && !(prose.contains('?') && prose.contains('=')) {
+    if !prose.contains('=') && !prose.contains("://") {
         return Cow::Borrowed(prose);
     }
     let ends_word =

@@ -1,10 +1,21 @@
 //! A tab as the agent sees it: its frames put together, with refs.
 
-use crate::tabs::TabId;
+mod frames;
+mod look;
+mod pages;
+mod places;
+mod reading;
+mod refs;
+mod resolve;
+mod snapshot;
+
+pub use frames::enter;
+pub use look::{Changes, Look};
+pub use pages::{Body, first_page, page_after};
+pub use places::{Rect, Sensitive, labels, rect_of, sensitive};
+pub use reading::Reading;
+pub use refs::{is_ref, tab_of};
+pub use resolve::{Element, describe, focused, inside, request_frame, resolve, with_role};
+pub use snapshot::{snapshot, window};
 
 pub fn start() {}
-
-/// The tab that `target` belongs to, if it is a ref.
-pub fn tab_of(_target: &str) -> Option<TabId> {
-    None
-}

@@ -1,0 +1,244 @@
+// Walks the document and reports it as flat records, which `facts.rs` reads. Records end in \1,
+// their fields are parted by \2, and an attribute's name and value by \3.
+
+/** Past either, the walk stops and says so. */
+const MAX_FACTS = { records: 600_000, chars: 24_000_000 };
+const FACT_ATTRIBUTES = /^(aria-|(role|href|alt|title|placeholder|type|tabindex|onclick|draggable|readonly|required|multiple|size|list|open|label|scope|colspan|rowspan|start|data-placeholder)$)/;
+/** What else may hint at the purpose of a control without words. */
+const HINT_ATTRIBUTES = /^(class|id|name|src|xlink:href|icon|data-(icon|testid|tooltip|title))$/;
+/** Elements that the agent may want to name. Which of them get a ref is decided in Rust. */
+const NAMEABLE = /^(a|button|input|select|textarea|summary|iframe|frame|object|embed|table|dialog|canvas|video|audio)$/;
+const OPAQUE = /^(select|textarea|iframe|frame|object|embed|canvas|video|audio|script|style|head|template|noscript|title|defs)$/;
+
+/**
+ * What an action is compared against: the elements that were walked or skipped before it, and
+ * those that it touched.
+ * @type {{ near: Map<Element, boolean>, touched: Set<Element>, observer: MutationObserver } | undefined}
+ */
+let baseline;
+
+function startBaseline() {
+  baseline?.observer.disconnect();
+  /** @type {Set<Element>} */
+  const touched = new Set();
+  const observer = new MutationObserver((records) => {
+    for (const { target, addedNodes } of records) {
+      for (const node of addedNodes.length ? addedNodes : [target]) {
+        const el = node instanceof Element ? node : node.parentElement;
+        if (el && touched.size < 40) touched.add(el);
+      }
+    }
+    if (touched.size >= 40) observer.disconnect();
+  });
+  observer.observe(document, { subtree: true, childList: true, characterData: true });
+  return (baseline = { near: new Map(), touched, observer });
+}
+
+/** Elements to walk wherever their ancestors lie: a banner fixed to the screen may sit in the footer. */
+function pinnedElements() {
+  const spots = [[0.5, 0.5], [0.5, 0.96], [0.06, 0.94], [0.94, 0.94], [0.5, 0.04], [0.94, 0.06]];
+  return [
+    ...[...document.querySelectorAll("dialog[open],[popover],[role$=dialog],[role=alert],[role=status]")].slice(0, 50),
+    ...spots.map(([x, y]) => deepAt(x * innerWidth, y * innerHeight)),
+    deepActive(),
+  ];
+}
+
+/** @param {string} text */
+function factText(text) {
+  // eslint-disable-next-line no-control-regex
+  return text.replace(/[\x01-\x03]/g, " ");
+}
+
+/** @param {string} name @param {unknown} value */
+function fact(name, value, most = 2000) {
+  return `\x02${name}\x03${factText(String(value).slice(0, most))}`;
+}
+
+/** The live state of a form control. Of a secret, only the length. @param {Element} el */
+function fieldFacts(el) {
+  const secret = secretOf(el);
+  let facts = el.matches(":disabled") ? fact("@disabled", "") : "";
+  if (el.matches(":user-invalid")) facts += fact("@invalid", "");
+  if (el instanceof HTMLInputElement) {
+    facts += fact("@type", el.type);
+    if (el.checked || el.indeterminate) facts += fact("@checked", el.indeterminate ? "mixed" : "true");
+    if (el.files) return facts + fact("@value", [...el.files].map((file) => file.name).join(", "));
+  }
+  const { value } = /** @type {HTMLInputElement} */ (el);
+  if (secret) return facts + fact("@secret", secret) + fact("@length", value.length);
+  if (el instanceof HTMLSelectElement) {
+    for (const option of [...el.options].slice(0, 5000)) facts += option.hidden && !option.selected ? "" : fact(option.selected ? "@chosen" : "@option", option.label);
+    return facts;
+  }
+  return el instanceof HTMLButtonElement || value === undefined ? facts : facts + fact("@value", value, 1_000_000);
+}
+
+/** An icon's clues: generated content, and the title inside an SVG. @param {Element} el */
+function iconFacts(el) {
+  let facts = el.localName === "svg" ? fact("@title", el.querySelector("title")?.textContent ?? "") : "";
+  for (const part of ["before", "after"]) {
+    const words = /"([^"]*)"$/.exec(getComputedStyle(el, `::${part}`).content)?.[1];
+    if (words) facts += fact(`@${part}`, words);
+  }
+  return facts;
+}
+
+/** The element around a wordless control that may say what it is for. @param {Element} el */
+function surroundings(el) {
+  let scope = el;
+  for (let up = 0; up < 4 && (/^(select|textarea)$/.test(scope.localName) || !scope.textContent?.trim()); up++) {
+    const parent = flatParent(scope);
+    if (!parent || parent.getElementsByTagName("*").length > 300) break;
+    scope = parent;
+  }
+  return scope;
+}
+
+/**
+ * @typedef {object} CollectOptions
+ * @property {number} [root] Walk only this element, and the way to it.
+ * @property {number} [stamp] What the root must still mean.
+ * @property {number} [most] The most records to report.
+ * @property {number} [near] Skip what lies more than this many screens from the viewport.
+ * @property {"before" | "after"} [look] Cover the same ground before and after an action.
+ * @property {boolean} [texts] Stamp every element that has text.
+ * @property {boolean} [prose] Resolve addresses, and report the classes of code.
+ * @property {boolean} [boxes] Report where stamped elements are.
+ */
+
+/** @param {CollectOptions} options */
+ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near, look, texts, prose, boxes }) => {
+  const root = rootId === undefined ? null : rootStamp ? meant(rootId, rootStamp) : /** @type {Element} */ (nodeOf(rootId));
+  const scope = root && surroundings(root);
+  const seen = look === "before" ? startBaseline() : look && baseline;
+  const windowed = near && (look === "after" ? seen?.near.size : document.getElementsByTagName("*")[400]);
+  /** Each element that must be walked, and its child on the way down. @type {Map<Element, Element | null>} */
+  const path = new Map();
+  for (let el of root ? [root] : windowed ? [...pinnedElements(), ...(seen?.touched ?? [])] : []) {
+    for (let child = null; el && !path.has(el); [child, el] = [el, flatParent(el)]) path.set(el, child);
+  }
+  const [memo, active, limit] = [newMemo(), deepActive(), innerHeight * (near ?? 1)];
+  /** @type {Set<Element>} */
+  const labels = new Set();
+  /** @type {number[]} */
+  const frames = [];
+  let [facts, records] = ["", 0];
+
+  /** @param {Element} el @param {Sight} sight @param {boolean} hinted */
+  const attributes = (el, sight, hinted) => {
+    let found = "";
+    const { localName: tag } = el;
+    for (const name of el.getAttributeNames()) {
+      if (name === "href" && prose && el instanceof HTMLAnchorElement) found += fact(name, el.href);
+      else if (name === "src" && prose && el instanceof HTMLImageElement) found += fact(name, el.src);
+      else if (FACT_ATTRIBUTES.test(name) || ((hinted || (prose && /^(pre|code)$/.test(tag))) && HINT_ATTRIBUTES.test(name))) found += fact(name, el.getAttribute(name));
+      else if (name === "contenteditable" && /** @type {HTMLElement} */ (el).isContentEditable) found += fact("@editable", "");
+    }
+    /** @param {string} name @param {(Element | null)[]} all */
+    const refer = (name, all) => {
+      const known = all.filter((label) => label !== null);
+      for (const label of known) labels.add(label);
+      if (known.length) found += fact(name, known.map(idOf).join(" "));
+    };
+    if (found.includes("\x02aria-labelledby")) {
+      const ids = String(el.getAttribute("aria-labelledby")).split(/\s+/, 20);
+      refer("@by", ids.map((id) => /** @type {Document} */ (el.getRootNode()).getElementById(id)));
+    }
+    if (/^(input|select|textarea|button|meter|progress|output)$/.test(tag)) {
+      found += fieldFacts(el);
+      refer("@labels", labelsOf(el));
+    }
+    if (el instanceof HTMLLabelElement && el.control) found += fact("@for", idOf(el.control));
+    if (tag === "dialog" && el.matches(":modal")) found += fact("@modal", "");
+    if (el === active) found += fact("@focused", "");
+    if (sight.scrolls) found += fact("@scroll", [el.scrollLeft, el.scrollWidth - el.clientWidth, el.scrollTop, el.scrollHeight - el.clientHeight].map(Math.round).join(" "));
+    return hinted ? found + iconFacts(el) : found;
+  };
+
+  /** @param {Element} start @param {boolean} isLabel A label names its control even when it is hidden. */
+  const walk = (start, isLabel) => {
+    const stack = [{ nodes: /** @type {Node[]} */ ([start]), next: 0, sight: sightOfPage(), depth: 0, away: 0, hinted: false, inside: isLabel || !root }];
+    const stop = isLabel ? Math.min(records + 200, MAX_FACTS.records) : most;
+    let [skipped, afterBlock] = [0, true];
+    while (stack.length) {
+      if (records >= stop || facts.length > MAX_FACTS.chars) return false;
+      const top = stack[stack.length - 1];
+      const node = top.nodes[top.next++];
+      if (!node) {
+        if (top.sight.flags & SEEN.BLOCK) afterBlock = true;
+        stack.pop();
+        skipped = 0;
+      } else if (node instanceof Text) {
+        const { data } = node;
+        const blank = !/\S/.test(data);
+        if (blank && (skipped || (afterBlock && top.sight.style.whiteSpaceCollapse === "collapse"))) continue;
+        const [flags, away] = blank ? [top.sight.style.whiteSpaceCollapse === "collapse" ? 0 : SEEN.PRE, top.away] : sightOfText(node, top.sight);
+        const kept = data.slice(0, near || isLabel || most < MAX_FACTS.records ? 50_000 : MAX_FACTS.chars);
+        if (skipped && Math.abs(away) > limit) continue;
+        facts += `${top.depth}\x02\x02${flags}\x02${flags & SEEN.HIDDEN ? top.away : away}\x02${factText(kept)}\x01`;
+        if (kept.length < data.length) facts += `${top.depth}\x02…\x020\x02${limit | 0}\x01`;
+        [afterBlock, skipped] = [false, 0];
+        records++;
+      } else if (node instanceof Element) {
+        if (windowed && !isLabel && !path.has(node)) {
+          let isNear = seen?.near.get(node);
+          let away = 1;
+          if (!isNear) {
+            const box = node.getBoundingClientRect();
+            away = distance(box, top.sight.area.view) || 1;
+            // An element without height may hold something fixed, and content may overflow a short one.
+            isNear ??= !box.height || Math.abs(away) <= limit || (away < 0 && node.scrollHeight - box.height > -away - limit) || /fixed/.test(node.getAttribute("style") ?? "");
+            seen?.near.set(node, isNear);
+          }
+          if (!isNear) {
+            if (Math.sign(away) !== skipped) facts += `${top.depth}\x02…\x020\x02${away}\x01`;
+            skipped = Math.sign(away);
+            continue;
+          }
+        }
+        const { localName: tag } = node;
+        const [sight, box, distant] = sightOf(node, top.sight);
+        const unrendered = sight.flags & SEEN.HIDDEN && !box;
+        const wanted = isLabel || sight.flags & SEEN.HOVER || (root && path.has(node)) || (tag === "use" && top.hinted) || (tag === "input" && labelsOf(node).length);
+        if (unrendered && !wanted && !(root && top.sight.flags & SEEN.HIDDEN)) continue;
+        const away = box ? distant : top.away;
+        const inside = top.inside || node === scope;
+        const nodes = OPAQUE.test(tag) ? [] : inside ? flatChildren(node) : [/** @type {Element} */ (path.get(node))];
+        const clickable = sight.flags & SEEN.POINTER && (!(top.sight.flags & SEEN.POINTER) || /^(li|tr)$/.test(tag));
+        const nameable = NAMEABLE.test(tag) || clickable || sight.scrolls || node === root || (node.hasAttributes() && node.matches("[role],[tabindex],[onclick],[contenteditable],[draggable=true]"));
+        const hinted = top.hinted || Boolean(nameable && inside && nodes.length < 9 && !nodes.some((child) => /\S/.test(child.textContent ?? "") && child.nodeName !== "svg" && !(child instanceof Comment)));
+        const stamped = !isLabel && (node === root || (inside && (nameable || (texts && (sight.flags & SEEN.BLOCK || tag === "img" || nodes.some((child) => child instanceof Text && /\S/.test(child.data)))))));
+        let found = attributes(node, sight, hinted);
+        let { depth } = top;
+        const changesSight = (sight.flags ^ top.sight.flags) & ~SEEN.BLOCK & (SEEN.HIDDEN | SEEN.POINTER);
+        if (found || stamped || tag !== "span" || sight.flags & SEEN.BLOCK || box || changesSight || node === start || node.id) {
+          if (boxes && stamped && box) found += fact("@box", [box.left, box.top, box.right, box.bottom].map(Math.round).join(" "));
+          const id = stamped || nameable || isLabel || tag === "label" || node.hasAttribute("id") ? idOf(node) : 0;
+          facts += `${depth++}\x02${factText(tag.slice(0, 100))}\x02${sight.flags}\x02${away}\x02${id}\x02${stamped ? stampOf(node, memo) : 0}${found}\x01`;
+          if (inside) records++;
+          if (stamped && isFrame(node) && !(sight.flags & (SEEN.HIDDEN | SEEN.UNSEEN | SEEN.FAINT))) frames.push(id);
+        }
+        [afterBlock, skipped] = [Boolean(sight.flags & SEEN.BLOCK), 0];
+        const closed = node instanceof HTMLDetailsElement ? !node.open : box && sight.flags & SEEN.BLOCK && node.hasAttribute("hidden") && sight.style.contentVisibility === "hidden";
+        stack.push({ nodes: closed ? nodes.filter((child) => child instanceof Element) : nodes, next: 0, sight, depth, away, hinted, inside });
+      }
+    }
+    return true;
+  };
+
+  const complete = !document.documentElement || walk(document.documentElement, false);
+  const main = facts;
+  facts = "";
+  for (const label of [...labels]) walk(label, true);
+  const page = document.scrollingElement ?? document.documentElement;
+  return {
+    facts: main.toWellFormed(),
+    labels: facts.toWellFormed(),
+    complete,
+    frames,
+    scroll: [scrollY, page ? page.scrollHeight - page.clientHeight : 0].map(Math.round),
+    loading: document.readyState === "loading",
+    type: document.contentType,
+  };
+};

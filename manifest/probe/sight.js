@@ -1,0 +1,205 @@
+// What a person can see of an element or a piece of text, and how far it is from the viewport.
+
+/* exported SEEN sightOfPage sightOf sightOfText distance */
+
+/** The flags in a record. `facts.rs` has the same list. */
+const SEEN = { BLOCK: 1, UNSEEN: 2, FAINT: 4, HIDDEN: 8, POINTER: 16, HOVER: 32, PRE: 64, FLOATING: 128 };
+
+/** @typedef {{ left: number, top: number, right: number, bottom: number }} Box */
+/**
+ * @typedef {object} Area
+ * @property {Box} view What is on screen now.
+ * @property {Box} reach What scrolling can bring on screen.
+ */
+/**
+ * @typedef {object} Sight
+ * @property {Element} el
+ * @property {CSSStyleDeclaration} style
+ * @property {Sight | null} outer
+ * @property {number} flags
+ * @property {number} opacity
+ * @property {Area} area For the element's children.
+ * @property {Area} anchored For those positioned absolutely, which escape static ancestors.
+ * @property {Area} screen For fixed ones.
+ * @property {boolean} scrolls
+ * @property {Sight} [painter] The nearest ancestor or self with a background.
+ * @property {number} [ink] The flags of its own text.
+ */
+
+/** @param {Box} a @param {Box} b @returns {Box} */
+function overlap(a, b) {
+  const { max, min } = Math;
+  return { left: max(a.left, b.left), top: max(a.top, b.top), right: min(a.right, b.right), bottom: min(a.bottom, b.bottom) };
+}
+
+/** @param {Box} box @param {Box} reach */
+function isWithin(box, reach) {
+  const { left, top, right, bottom } = overlap(box, reach);
+  return right - left > 1 && bottom - top > 1;
+}
+
+/** Pixels from what is on screen; negative above it. @param {Box} box @param {Box} view */
+function distance(box, view) {
+  const above = view.top - box.bottom;
+  const most = Math.max(0, above, box.top - view.bottom, view.left - box.right, box.left - view.right);
+  return Math.ceil(most) * (most === above ? -1 : 1);
+}
+
+/** Everything that a scroller can show in `box`. @param {Element} el @param {Box} box @param {CSSStyleDeclaration} style */
+function scrollReach(el, box, style) {
+  const [wider, taller] = [el.scrollWidth - el.clientWidth, el.scrollHeight - el.clientHeight];
+  // A right-to-left or reversed scroller counts backwards from its end.
+  const left = el.scrollLeft + (style.direction === "rtl" || style.flexDirection === "row-reverse" ? wider : 0);
+  const top = el.scrollTop + (style.flexDirection === "column-reverse" ? taller : 0);
+  return { left: box.left - left, top: box.top - top, right: box.right + wider - left, bottom: box.bottom + taller - top };
+}
+
+/** @returns {Sight} */
+function sightOfPage() {
+  const el = document.documentElement;
+  const view = { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
+  const area = { view, reach: scrollReach(document.scrollingElement ?? el, view, getComputedStyle(document.body ?? el)) };
+  const screen = { view, reach: view };
+  return { el, style: getComputedStyle(el), outer: null, flags: 0, opacity: 1, area, anchored: area, screen, scrolls: false };
+}
+
+/** @type {WeakMap<Node, { sheets: number, selector: string }>} */
+const hoverRules = new WeakMap();
+
+/** Whether a style rule shows this element while the pointer is over another. @param {Element} el */
+function showsOnHover(el) {
+  const root = /** @type {Document | ShadowRoot} */ (el.getRootNode());
+  const sheets = [...root.styleSheets, ...root.adoptedStyleSheets];
+  let known = hoverRules.get(root);
+  if (known?.sheets !== sheets.length) {
+    const selectors = [];
+    /** @type {[CSSStyleSheet | CSSGroupingRule, string][]} */
+    const groups = sheets.map((sheet) => [sheet, "*"]);
+    for (const [group, outer] of groups) {
+      try {
+        for (const rule of /** @type {Iterable<CSSStyleRule>} */ (/** @type {unknown} */ (group.cssRules))) {
+          const selector = rule.selectorText?.replaceAll("&", `:is(${outer})`) ?? outer;
+          if (rule.cssRules?.length) groups.push([rule, selector]);
+          if (!/:hover\)*[ >+~]/.test(selector) || !rule.style) continue;
+          const { display, visibility, opacity } = rule.style;
+          if ((display && display !== "none") || visibility === "visible" || parseFloat(opacity) > 0) selectors.push(selector);
+        }
+      } catch {
+        // Another origin's sheet cannot be read.
+      }
+    }
+    known = { sheets: sheets.length, selector: `:is(${selectors.join().replace(/(?<!\\):hover/g, ":is(*)")})` };
+    hoverRules.set(root, known);
+  }
+  return el.matches(known.selector);
+}
+
+/** @param {Animation} animation */
+function isBrief(animation) {
+  return animation.playState === "running" && Number(animation.effect?.getComputedTiming().endTime) < 2000;
+}
+
+/** @param {Element} el @param {Sight} outer @returns {[Sight, Box | null, number]} With its box and distance, if it has a box. */
+function sightOf(el, outer) {
+  const style = getComputedStyle(el);
+  const { display, cursor } = style;
+  let flags = outer.flags & (SEEN.HOVER | SEEN.FAINT);
+  /** @type {Sight} */
+  const sight = { el, style, outer, flags, opacity: outer.opacity, area: outer.area, anchored: outer.anchored, screen: outer.screen, scrolls: false };
+  const inline = display === "inline";
+  if (!inline && !/^(inline|contents|ruby|math)/.test(display)) flags |= SEEN.BLOCK;
+  if (cursor === "pointer") flags |= SEEN.POINTER;
+  const plain = el.checkVisibility({ visibilityProperty: true });
+  if (!plain && (display !== "contents" || outer.flags & SEEN.HIDDEN)) flags |= SEEN.HIDDEN;
+  const opacity = Number(style.opacity);
+  // What is fading in counts as there.
+  if (opacity >= 0.05 || !el.getAnimations().some(isBrief)) sight.opacity *= opacity;
+  if (sight.opacity < 0.05) flags |= SEEN.FAINT;
+  if (flags & ~outer.flags & (SEEN.HIDDEN | SEEN.FAINT) && showsOnHover(el)) flags |= SEEN.HOVER;
+  // A faded-out menu lets clicks through; a control that is only transparent takes them.
+  if (flags & SEEN.FAINT && style.pointerEvents === "none") flags |= SEEN.UNSEEN;
+  sight.flags = flags;
+  if (!plain && !el.checkVisibility()) return [sight, null, 0];
+  if (inline && el.localName === "span" && !el.hasAttribute("role") && !(flags & SEEN.POINTER) && style.position === "static") return [sight, null, 0];
+
+  const box = el.getBoundingClientRect();
+  const { position } = style;
+  if (position === "fixed" || position === "absolute") {
+    sight.flags |= SEEN.FLOATING;
+    sight.area = position === "fixed" && !(/** @type {HTMLElement} */ (el).offsetParent) ? outer.screen : outer.anchored;
+  }
+  const { view, reach } = sight.area;
+  let shown = isWithin(box, reach);
+  if (!inline) {
+    const clipped = /^rect\((\dpx,? ?){4}\)|^inset\((50|100)%/.test(sight.flags & SEEN.FLOATING ? style.clip.replace("auto", style.clipPath) : style.clipPath);
+    // The root's overflow, or else the body's, belongs to the viewport.
+    const isViewport = el === document.documentElement || (el === document.body && outer.style.overflow === "visible");
+    if (clipped) shown = false;
+    if (clipped || (!isViewport && style.overflow !== "visible")) {
+      const { overflowX, overflowY } = style;
+      const inner = overlap(box, reach);
+      const [own, all] = [{ ...inner }, scrollReach(el, box, style)];
+      const [scrollsX, scrollsY] = [overflowX, overflowY].map((overflow) => overflow === "auto" || overflow === "scroll");
+      // Scripted scrollers hide their overflow too, and are told from a clamp by their size alone.
+      const long = scrollsY || (overflowY === "hidden" && box.height >= 100);
+      if (overflowX === "visible") [own.left, own.right] = [reach.left, reach.right];
+      if (overflowY === "visible") [own.top, own.bottom] = [reach.top, reach.bottom];
+      if (shown && scrollsX) [own.left, own.right] = [all.left, all.right];
+      if (shown && long) [own.top, own.bottom] = [all.top, all.bottom];
+      if (clipped) own.right = own.left;
+      sight.scrolls = shown && ((scrollsY && all.bottom - all.top > box.height + 4) || (scrollsX && all.right - all.left > box.width + 4));
+      sight.area = { view: overlap(view, box), reach: own };
+    }
+  }
+  if (position !== "static" || (sight.area !== outer.area && style.transform !== "none")) sight.anchored = sight.area;
+  // An empty link around a floated or positioned child is seen through that child.
+  if (!shown && !(el.firstElementChild && isWithin(el.firstElementChild.getBoundingClientRect(), sight.area.reach))) sight.flags |= SEEN.UNSEEN;
+  return [sight, box, distance(box, view)];
+}
+
+/** @param {string} color @returns {number[]} Three channels and the alpha. */
+function channels(color) {
+  const [a, b, c, alpha = 1] = color.match(/[\d.]+/g)?.map(Number) ?? [];
+  return color.startsWith("rgb") ? [a, b, c, alpha] : [a * 255, b * 255, c, alpha];
+}
+
+/** @param {CSSStyleDeclaration} style */
+function hasBackground(style) {
+  return style.backgroundColor !== "rgba(0, 0, 0, 0)" || style.backgroundImage !== "none";
+}
+
+/** Whether text is drawn in no colour, or in that of what lies behind it. @param {Sight} sight @param {Box} box */
+function blendsIn(sight, box) {
+  const passed = [];
+  let at = sight;
+  for (; !at.painter && at.outer && !hasBackground(at.style); at = at.outer) passed.push(at);
+  const painter = (at.painter ??= at);
+  for (const each of passed) each.painter = painter;
+  const ink = channels(sight.el instanceof SVGElement ? sight.style.fill : sight.style.webkitTextFillColor);
+  if (ink[3] * sight.opacity < 0.05) return !painter.style.backgroundClip.includes("text");
+  const bare = !painter.outer && window === top && !painter.style.colorScheme.includes("dark");
+  const paper = bare ? [255, 255, 255, 1] : channels(painter.style.backgroundColor);
+  if (paper[3] < 0.9 || ![0, 1, 2].every((n) => Math.abs(ink[n] - paper[n]) < 8) || painter.style.backgroundImage !== "none") return false;
+  // A picture or a layer may lie between the two.
+  for (at = sight; at.outer; at = at.outer) {
+    if (["::before", "::after"].some((part) => hasBackground(getComputedStyle(at.el, part)))) return false;
+    if (at === painter) break;
+    for (const other of [...at.outer.el.children].slice(0, 50)) {
+      const paints = other.firstElementChild || /^(img|video|canvas|rect|path|circle)$/.test(other.localName) || hasBackground(getComputedStyle(other));
+      if (other !== at.el && paints && isWithin(box, other.getBoundingClientRect())) return false;
+    }
+  }
+  return true;
+}
+
+const textRange = new Range();
+
+/** @param {Text} text @param {Sight} sight Its parent's. @returns {[number, number]} Its flags and its distance. */
+function sightOfText(text, sight) {
+  if (sight.flags & SEEN.HIDDEN) return [SEEN.HIDDEN | SEEN.UNSEEN, 0];
+  textRange.selectNodeContents(text);
+  const box = textRange.getBoundingClientRect();
+  sight.ink ??= (sight.flags & SEEN.FAINT || blendsIn(sight, box) ? SEEN.UNSEEN : 0) | (sight.style.whiteSpaceCollapse === "collapse" ? 0 : SEEN.PRE);
+  const legible = box.height > 4 && isWithin(box, sight.area.reach);
+  return [sight.ink | (legible ? 0 : SEEN.UNSEEN), distance(box, sight.area.view)];
+}
