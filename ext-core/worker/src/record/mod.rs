@@ -110,6 +110,13 @@ pub fn since(permit: &Permit, mark: Mark) -> Vec<String> {
     showing(permit, |recorder, judge| recorder.since(mark, judge))
 }
 
+/// Ends once a new attachment records. A load that starts sooner loses its first requests.
+pub async fn ready(permit: &Permit) {
+    if with(permit.tab(), |record| record.began) >= permit.call().started {
+        feed::drain(permit.tab()).await;
+    }
+}
+
 /// Attaches if need be, and waits for the events that are on their way.
 async fn catch_up(permit: &Permit) -> Result<Session> {
     let session = permit.debugger().await?;

@@ -133,7 +133,7 @@ fn add_side(reply: &mut Reply, side: &str, headers: Option<cdp::Headers>, body: 
             // More is masked than is shown, so that the cut does not fall inside a secret's name.
             let masked = mask_body(clip(&body, 2 * MAX_BODY_CHARS));
             let shown = clip(&masked, MAX_BODY_CHARS);
-            *text += &format!("\n{side} body:\n{}", fence(shown));
+            *text += &format!("\n{side} body:\n{}", fence(&shown.replace("\r\n", "\n")));
             if shown.len() < masked.len() || clip(&body, 2 * MAX_BODY_CHARS) != body {
                 *text += &format!("\n(cut; it has {} bytes in all)", body.len());
             }
