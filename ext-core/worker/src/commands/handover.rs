@@ -5,7 +5,7 @@ use std::rc::Rc;
 use tablatch_protocol::{Level, Reply, commands::Handover};
 
 use super::{heading, tab_for};
-use crate::{Result, call::Call, chrome, consent, gate};
+use crate::{Result, call::Call, chrome, consent, gate, view};
 
 /// It holds no permit and takes no turn while it waits, since both end when the person accepts.
 pub async fn run(call: &Rc<Call>, Handover { message, tab }: Handover) -> Result<Reply> {
@@ -17,10 +17,7 @@ pub async fn run(call: &Rc<Call>, Handover { message, tab }: Handover) -> Result
     }
     consent::hand_over(call, &place, &message).await?;
     let mut reply = match gate::look(call, tab).await {
-        Some(permit) => {
-            drop(permit);
-            Reply::default()
-        }
+        Some(permit) => view::snapshot(&permit).await.unwrap_or_default(),
         None => Reply::default(),
     };
     reply.text = format!("the person has handed the tab back\n{}", reply.text)

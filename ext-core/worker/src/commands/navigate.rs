@@ -155,6 +155,7 @@ async fn arrive<E: Into<Error>>(
             }
         })
     });
+    crate::record::ready(permit).await;
     permit.verify().await?;
     permit.call().acting();
     go.await.map_err(Into::into)?;

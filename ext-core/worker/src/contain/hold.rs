@@ -164,7 +164,7 @@ pub async fn during(permit: &Permit, action: impl Future<Output = Result<Reply>>
     HOLDS.with_borrow_mut(|all| all.insert(tab, hold));
     let _release = Finally::new(move || release(tab));
     let here = &permit.place().site;
-    let open = Some(format!("{}/", here.origin()));
+    let open = consent::is_whole_origin(here).then(|| format!("{}/", here.origin()));
     fence::set_held(
         tab,
         Some(Held {
