@@ -172,8 +172,8 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
       } else if (node instanceof Text) {
         const { data } = node;
         const blank = !/\S/.test(data);
-        if (blank && (skipped || (afterBlock && top.sight.style.whiteSpaceCollapse === "collapse"))) continue;
-        const [flags, away] = blank ? [top.sight.style.whiteSpaceCollapse === "collapse" ? 0 : SEEN.PRE, top.away] : sightOfText(node, top.sight);
+        if (blank && (skipped || (afterBlock && !keepsSpace(top.sight)))) continue;
+        const [flags, away] = blank ? [keepsSpace(top.sight) ? SEEN.PRE : 0, top.away] : sightOfText(node, top.sight);
         const kept = data.slice(0, near || isLabel || most < MAX_FACTS.records ? 50_000 : MAX_FACTS.chars);
         if (skipped && Math.abs(away) > limit) continue;
         facts += `${top.depth}\x02\x02${flags}\x02${flags & SEEN.HIDDEN ? top.away : away}\x02${factText(kept)}\x01`;
@@ -186,9 +186,9 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
           let away = 1;
           if (!isNear) {
             const box = node.getBoundingClientRect();
-            away = distance(box, top.sight.area.view) || 1;
+            away = distance(box, top.sight.area) || 1;
             // An element without height may hold something fixed, and content may overflow a short one.
-            isNear ??= !box.height || Math.abs(away) <= limit || (away < 0 && node.scrollHeight - box.height > -away - limit) || /fixed/.test(node.getAttribute("style") ?? "");
+            isNear ??= !box.height || Math.abs(away) <= limit || (away < 0 && (node.scrollHeight - box.height) * top.sight.area.weight > -away - limit) || /fixed/.test(node.getAttribute("style") ?? "");
             seen?.near.set(node, isNear);
           }
           if (!isNear) {

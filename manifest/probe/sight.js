@@ -1,15 +1,19 @@
 // What a person can see of an element or a piece of text, and how far it is from the viewport.
 
-/* exported SEEN sightOfPage sightOf sightOfText distance */
+/* exported SEEN sightOfPage sightOf sightOfText distance keepsSpace */
 
 /** The flags in a record. `facts.rs` has the same list. */
 const SEEN = { BLOCK: 1, UNSEEN: 2, FAINT: 4, HIDDEN: 8, POINTER: 16, HOVER: 32, PRE: 64, FLOATING: 128 };
+
+/** Inline elements that need no box of their own measured: their text has one. */
+const PHRASING = /^(span|code|em|strong|b|wbr)$/;
 
 /** @typedef {{ left: number, top: number, right: number, bottom: number }} Box */
 /**
  * @typedef {object} Area
  * @property {Box} view What is on screen now.
  * @property {Box} reach What scrolling can bring on screen.
+ * @property {number} weight
  */
 /**
  * @typedef {object} Sight
@@ -22,7 +26,10 @@ const SEEN = { BLOCK: 1, UNSEEN: 2, FAINT: 4, HIDDEN: 8, POINTER: 16, HOVER: 32,
  * @property {Area} anchored For those positioned absolutely, which escape static ancestors.
  * @property {Area} screen For fixed ones.
  * @property {boolean} scrolls
- * @property {Sight} [painter] The nearest ancestor or self with a background.
+ * @property {number[]} [paper] The nearest background colour.
+ * @property {boolean} [isShort] Whether it is a few lines high, and none of them is cut off.
+ * @property {Box} [textBox] What stands for the box of each of its own texts.
+ * @property {boolean} [keepsSpace]
  * @property {number} [ink] The flags of its own text.
  */
 
@@ -38,11 +45,15 @@ function isWithin(box, reach) {
   return right - left > 1 && bottom - top > 1;
 }
 
-/** Pixels from what is on screen; negative above it. @param {Box} box @param {Box} view */
-function distance(box, view) {
+/**
+ * Pixels from what is on screen; negative above it. In a narrow scroller they count for more, so
+ * that a long sidebar does not crowd out the page.
+ * @param {Box} box @param {Area} area
+ */
+function distance(box, { view, weight }) {
   const above = view.top - box.bottom;
   const most = Math.max(0, above, box.top - view.bottom, view.left - box.right, box.left - view.right);
-  return Math.ceil(most) * (most === above ? -1 : 1);
+  return Math.ceil(most * weight) * (most === above ? -1 : 1);
 }
 
 /** Everything that a scroller can show in `box`. @param {Element} el @param {Box} box @param {CSSStyleDeclaration} style */
@@ -58,8 +69,8 @@ function scrollReach(el, box, style) {
 function sightOfPage() {
   const el = document.documentElement;
   const view = { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
-  const area = { view, reach: scrollReach(document.scrollingElement ?? el, view, getComputedStyle(document.body ?? el)) };
-  const screen = { view, reach: view };
+  const area = { view, weight: 1, reach: scrollReach(document.scrollingElement ?? el, view, getComputedStyle(document.body ?? el)) };
+  const screen = { view, weight: 1, reach: view };
   return { el, style: getComputedStyle(el), outer: null, flags: 0, opacity: 1, area, anchored: area, screen, scrolls: false };
 }
 
@@ -120,7 +131,7 @@ function sightOf(el, outer) {
   if (flags & SEEN.FAINT && style.pointerEvents === "none") flags |= SEEN.UNSEEN;
   sight.flags = flags;
   if (!plain && !el.checkVisibility()) return [sight, null, 0];
-  if (inline && el.localName === "span" && !el.hasAttribute("role") && !(flags & SEEN.POINTER) && style.position === "static") return [sight, null, 0];
+  if (inline && PHRASING.test(el.localName) && !el.hasAttribute("role") && !(flags & SEEN.POINTER) && style.position === "static") return [sight, null, 0];
 
   const box = el.getBoundingClientRect();
   const { position } = style;
@@ -128,7 +139,8 @@ function sightOf(el, outer) {
     sight.flags |= SEEN.FLOATING;
     sight.area = position === "fixed" && !(/** @type {HTMLElement} */ (el).offsetParent) ? outer.screen : outer.anchored;
   }
-  const { view, reach } = sight.area;
+  const { area } = sight;
+  const { view, reach } = area;
   let shown = isWithin(box, reach);
   if (!inline) {
     const clipped = /^rect\((\dpx,? ?){4}\)|^inset\((50|100)%/.test(sight.flags & SEEN.FLOATING ? style.clip.replace("auto", style.clipPath) : style.clipPath);
@@ -137,8 +149,7 @@ function sightOf(el, outer) {
     if (clipped) shown = false;
     if (clipped || (!isViewport && style.overflow !== "visible")) {
       const { overflowX, overflowY } = style;
-      const inner = overlap(box, reach);
-      const [own, all] = [{ ...inner }, scrollReach(el, box, style)];
+      const [own, all] = [overlap(box, reach), scrollReach(el, box, style)];
       const [scrollsX, scrollsY] = [overflowX, overflowY].map((overflow) => overflow === "auto" || overflow === "scroll");
       // Scripted scrollers hide their overflow too, and are told from a clamp by their size alone.
       const long = scrollsY || (overflowY === "hidden" && box.height >= 100);
@@ -148,19 +159,30 @@ function sightOf(el, outer) {
       if (shown && long) [own.top, own.bottom] = [all.top, all.bottom];
       if (clipped) own.right = own.left;
       sight.scrolls = shown && ((scrollsY && all.bottom - all.top > box.height + 4) || (scrollsX && all.right - all.left > box.width + 4));
-      sight.area = { view: overlap(view, box), reach: own };
+      const weight = sight.scrolls && box.width * 3 < outer.screen.view.right ? 6 : area.weight;
+      sight.area = { view: overlap(view, box), reach: own, weight };
     }
   }
   if (position !== "static" || (sight.area !== outer.area && style.transform !== "none")) sight.anchored = sight.area;
+  sight.isShort = box.height < 300 && box.top >= reach.top && box.bottom <= reach.bottom && (sight.area === area || /^(pre|code)$/.test(el.localName));
+  if (inline) sight.textBox = box;
   // An empty link around a floated or positioned child is seen through that child.
   if (!shown && !(el.firstElementChild && isWithin(el.firstElementChild.getBoundingClientRect(), sight.area.reach))) sight.flags |= SEEN.UNSEEN;
-  return [sight, box, distance(box, view)];
+  return [sight, box, distance(box, area)];
 }
+
+/** @type {Map<string, number[]>} */
+const knownColors = new Map();
 
 /** @param {string} color @returns {number[]} Three channels and the alpha. */
 function channels(color) {
-  const [a, b, c, alpha = 1] = color.match(/[\d.]+/g)?.map(Number) ?? [];
-  return color.startsWith("rgb") ? [a, b, c, alpha] : [a * 255, b * 255, c, alpha];
+  let known = knownColors.get(color);
+  if (!known) {
+    const [a, b, c, alpha = 1] = color.match(/[\d.]+/g)?.map(Number) ?? [];
+    if (knownColors.size > 1000) knownColors.clear();
+    knownColors.set(color, (known = color.startsWith("rgb") ? [a, b, c, alpha] : [a * 255, b * 255, c, alpha]));
+  }
+  return known;
 }
 
 /** @param {CSSStyleDeclaration} style */
@@ -172,21 +194,27 @@ function hasBackground(style) {
 function blendsIn(sight, box) {
   const passed = [];
   let at = sight;
-  for (; !at.painter && at.outer && !hasBackground(at.style); at = at.outer) passed.push(at);
-  const painter = (at.painter ??= at);
-  for (const each of passed) each.painter = painter;
+  for (; !at.paper && at.outer; at = at.outer) {
+    passed.push(at);
+    const color = channels(at.style.backgroundColor);
+    if (color[3]) at.paper = color;
+    if (at.paper) break;
+  }
+  const paper = at.paper ?? (window === top && !at.style.colorScheme.includes("dark") ? [255, 255, 255, 1] : [0, 0, 0, 0]);
+  for (const each of passed) each.paper = paper;
   const ink = channels(sight.el instanceof SVGElement ? sight.style.fill : sight.style.webkitTextFillColor);
-  if (ink[3] * sight.opacity < 0.05) return !painter.style.backgroundClip.includes("text");
-  const bare = !painter.outer && window === top && !painter.style.colorScheme.includes("dark");
-  const paper = bare ? [255, 255, 255, 1] : channels(painter.style.backgroundColor);
-  if (paper[3] < 0.9 || ![0, 1, 2].every((n) => Math.abs(ink[n] - paper[n]) < 8) || painter.style.backgroundImage !== "none") return false;
-  // A picture or a layer may lie between the two.
+  const clear = ink[3] * sight.opacity < 0.05;
+  if (!clear && (paper[3] < 0.9 || ![0, 1, 2].every((n) => Math.abs(ink[n] - paper[n]) < 8))) return false;
+  // A gradient may show through the letters, or a picture or a layer may lie under them.
   for (at = sight; at.outer; at = at.outer) {
+    if (clear ? at.style.backgroundClip.includes("text") : at.style.backgroundImage !== "none") return false;
+    if (clear) continue;
     if (["::before", "::after"].some((part) => hasBackground(getComputedStyle(at.el, part)))) return false;
-    if (at === painter) break;
-    for (const other of [...at.outer.el.children].slice(0, 50)) {
-      const paints = other.firstElementChild || /^(img|video|canvas|rect|path|circle)$/.test(other.localName) || hasBackground(getComputedStyle(other));
-      if (other !== at.el && paints && isWithin(box, other.getBoundingClientRect())) return false;
+    if (channels(at.style.backgroundColor)[3] || at.el === document.documentElement) break;
+    for (let other = at.el.parentNode?.firstElementChild, left = 50; other && left--; other = other.nextElementSibling) {
+      if (other === at.el || !isWithin(box, other.getBoundingClientRect())) continue;
+      const style = getComputedStyle(other);
+      if (/^(img|picture|video|canvas|svg|rect|path|circle)$/.test(other.localName) || (style.display !== "inline" && (other.firstElementChild || hasBackground(style)))) return false;
     }
   }
   return true;
@@ -197,9 +225,19 @@ const textRange = new Range();
 /** @param {Text} text @param {Sight} sight Its parent's. @returns {[number, number]} Its flags and its distance. */
 function sightOfText(text, sight) {
   if (sight.flags & SEEN.HIDDEN) return [SEEN.HIDDEN | SEEN.UNSEEN, 0];
-  textRange.selectNodeContents(text);
-  const box = textRange.getBoundingClientRect();
-  sight.ink ??= (sight.flags & SEEN.FAINT || blendsIn(sight, box) ? SEEN.UNSEEN : 0) | (sight.style.whiteSpaceCollapse === "collapse" ? 0 : SEEN.PRE);
-  const legible = box.height > 4 && isWithin(box, sight.area.reach);
-  return [sight.ink | (legible ? 0 : SEEN.UNSEEN), distance(box, sight.area.view)];
+  let box = sight.textBox;
+  if (!box) {
+    textRange.selectNodeContents(text);
+    box = textRange.getBoundingClientRect();
+  }
+  sight.ink ??= (sight.flags & SEEN.FAINT || blendsIn(sight, box) ? SEEN.UNSEEN : 0) | (keepsSpace(sight) ? SEEN.PRE : 0);
+  const legible = box.bottom - box.top > 4 && isWithin(box, sight.area.reach);
+  // Measuring is the dearest step, and the rest of a short paragraph lies where its start does.
+  if (legible && sight.isShort) sight.textBox = box;
+  return [sight.ink | (legible ? 0 : SEEN.UNSEEN), distance(box, sight.area)];
+}
+
+/** @param {Sight} sight */
+function keepsSpace(sight) {
+  return (sight.keepsSpace ??= sight.style.whiteSpaceCollapse !== "collapse");
 }

@@ -72,7 +72,14 @@ impl Tree<'_> {
             .skip(1)
             .take(4)
             .find(|&outer| self.seen(outer).len() > self.seen(at).len())?;
-        let is_text = |&other: &usize| self.nodes[other].is_text() && has_words(self.seen(other));
+        let is_text = |&other: &usize| {
+            let labels_another = || {
+                self.lineage(other)
+                    .take(4)
+                    .any(|at| self.nodes[at].get("@for").is_some())
+            };
+            self.nodes[other].is_text() && has_words(self.seen(other)) && !labels_another()
+        };
         let before = || (scope..at).rev().take(50).find(is_text);
         let after = || {
             (self.nodes[at].end..self.nodes[scope].end)

@@ -84,7 +84,8 @@ impl Size {
     }
 }
 
-const INDENT: &str = "  ";
+/// One space joins the token after it, where two would cost a token a line.
+const INDENT: &str = " ";
 
 /// The lines nearest the viewport that fit a default snapshot.
 pub struct Window {

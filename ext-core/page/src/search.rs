@@ -220,7 +220,9 @@ impl Tree<'_> {
         let row = around()
             .find(|&outer| role::is_row(self.nodes[outer].role))
             .or_else(|| around().find(|&outer| self.is(outer, HOLDS_TEXT)));
-        if let Some(row) = row.filter(|&row| self.seen(row).len() < own + 400 && own < 80) {
+        if let Some(row) = row.filter(|&row| {
+            self.seen(row).len() < own + 400 && own < 80 && !role::is_group(self.nodes[at].role)
+        }) {
             return format!(" in {}", quote(&mask::addresses(self.seen(row)), 60));
         }
         let heading = (0..at)

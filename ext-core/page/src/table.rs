@@ -43,6 +43,12 @@ pub(crate) fn is_data(tree: &Tree, at: usize) -> bool {
         })
 }
 
+pub(crate) fn spans_rows(tree: &Tree, at: usize) -> bool {
+    tree.nodes[tree.span(at)]
+        .iter()
+        .any(|node| node.numbers::<u32>("rowspan").any(|rows| rows > 1))
+}
+
 /// The tables that `root` stands for: itself, or those inside it.
 pub fn tables(tree: &Tree, root: usize) -> Vec<usize> {
     let is_table = |at: &usize| role::is_table(tree.nodes[*at].role);
@@ -100,7 +106,7 @@ pub(crate) fn field_text(tree: &Tree, at: usize) -> Option<String> {
 
 pub struct Table {
     /// Every row has a cell for each column: a spanning cell is repeated.
-    rows: Vec<Vec<String>>,
+    pub(crate) rows: Vec<Vec<String>>,
     /// How many of the first rows are headings.
     heads: usize,
 }

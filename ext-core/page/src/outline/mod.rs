@@ -168,7 +168,21 @@ impl Builder<'_> {
             self.push(self.line(at, Kind::Gap, GAP.to_owned()));
             return at + 1;
         }
-        let mut mute = muted || is_label;
+        // The mark that appears beside a heading only gives the heading's address.
+        if node.has(flag::HOVER)
+            && node
+                .get("href")
+                .is_some_and(|href| href.len() > 1 && href.starts_with('#'))
+            && tree.nodes[node.parent].role == "heading"
+        {
+            return node.end;
+        }
+        let is_caption = matches!(node.tag, "legend" | "caption")
+            && !tree.is(node.parent, CONTROL)
+            && tree.name(node.parent).0 == tree.seen(at)
+            && tree.seen(at).len() <= crate::item::NAME_CHARS
+            && at != self.options.root;
+        let mut mute = muted || is_label || is_caption;
         let there = node.is_seen() || tree.is(at, HOLDS_CONTROL | HOLDS_TEXT);
         let scrolls = node.get("@scroll").is_some() && !matches!(node.tag, "pre" | "code");
         let line = if node.role == "row" && there {
@@ -191,8 +205,8 @@ impl Builder<'_> {
             mute = item.says_content;
             Some(line)
         } else if node.role == "heading"
-            && !tree.seen(at).is_empty()
-            && tree.seen(at).len() < ROW_BYTES
+            && (1..ROW_BYTES).contains(&tree.seen(at).len())
+            && (!muted || self.options.sentences)
         {
             mute = true;
             let text = format!(

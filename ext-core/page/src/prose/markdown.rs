@@ -6,7 +6,7 @@ use crate::{
     facts::flag,
     item::heading_level,
     mask, role,
-    table::{self, field_text},
+    table::{self, Table, field_text},
     words::push_collapsed,
 };
 
@@ -111,7 +111,7 @@ impl Writer<'_> {
                 &self.margin[..self.margin.len().saturating_sub(self.bullet.len())],
                 &self.bullet,
             ]);
-        } else if self.space && !self.out.ends_with(' ') {
+        } else if self.space && !self.out.ends_with([' ', '\t']) {
             self.out.push(' ');
         }
         self.out.extend([&self.opening, text]);
@@ -221,6 +221,14 @@ impl Writer<'_> {
                 open.margin = self.indent(&" ".repeat(bullet.len()));
                 self.bullet = bullet;
             }
+            (_, role)
+                if role::is_table(role)
+                    && self.inline == 0
+                    && table::is_data(tree, at)
+                    && table::spans_rows(tree, at) =>
+            {
+                self.spanned_table(tree, at)
+            }
             (_, role) if role::is_table(role) && self.inline == 0 && table::is_data(tree, at) => {
                 (open.breaks, open.count, self.table) = (2, Some(0), Some(self.open.len()));
             }
@@ -291,6 +299,36 @@ impl Writer<'_> {
             }
         }
         open
+    }
+
+    /// Markdown has no cell that spans rows, so its text is repeated, without marks.
+    fn spanned_table(&mut self, tree: &Tree, at: usize) {
+        self.part(2);
+        for (count, row) in Table::new(tree, at).rows.iter().enumerate() {
+            let cells: Vec<_> = row
+                .iter()
+                .map(|cell| self.escape(cell).replace('|', "\\|").replace('\n', " "))
+                .collect();
+            self.put(&if self.marks {
+                format!("| {} |", cells.join(" | "))
+            } else {
+                row.join("\t")
+            });
+            self.part(1);
+            if count == 0 {
+                self.rule(row.len());
+            }
+        }
+        self.part(2);
+        self.done = tree.nodes[at].end;
+    }
+
+    /// The line under a table's first row.
+    fn rule(&mut self, columns: usize) {
+        if self.marks {
+            self.put(&format!("|{}", " --- |".repeat(columns)));
+            self.part(1);
+        }
     }
 
     fn code_block(&mut self, tree: &Tree, at: usize) {
@@ -379,12 +417,8 @@ impl Writer<'_> {
             } else if node.role == "row" && is_inline {
                 self.out.truncate(self.out.trim_end_matches('\t').len());
                 self.part(1);
-                if self.marks && self.open[table].count.replace(1) == Some(0) {
-                    self.put(&format!(
-                        "|{}",
-                        " --- |".repeat(table::cells(tree, at).into_iter().map(columns).sum())
-                    ));
-                    self.part(1);
+                if self.open[table].count.replace(1) == Some(0) {
+                    self.rule(table::cells(tree, at).into_iter().map(columns).sum());
                 }
             }
         }

@@ -8,7 +8,7 @@ use super::{Body, Reading, pages};
 use crate::{Result, gate::Permit};
 
 /// How many screens around the viewport are walked: first, and if that leaves most of the room free.
-pub(super) const SCREENS: [f64; 2] = [1.25, 8.0];
+pub(super) const SCREENS: [f64; 2] = [1.0, 8.0];
 
 pub async fn snapshot(permit: &Permit) -> Result<Reply> {
     window(permit, Options::default()).await
