@@ -1,47 +1,33 @@
-//! The commands that send input to a page.
+//! The commands that send input to a page, and what their replies say of the effects.
 
-use tablatch_protocol::{Code, Error, Reply, commands};
+mod action;
+mod aim;
+mod choose;
+mod dialog;
+mod download;
+mod drag;
+mod emulate;
+mod field;
+mod fill;
+mod hands;
+mod keyboard;
+mod pointer;
+mod report;
+mod settle;
+mod upload;
+mod watch;
 
-use crate::{Result, gate::Permit};
+pub use action::{with_effects, with_navigation};
+pub use choose::select;
+pub use dialog::{dialog, dialog_open};
+pub use drag::drag;
+pub use emulate::emulate;
+pub use fill::fill;
+pub use keyboard::{press, type_text};
+pub use pointer::{click, hover};
+pub use upload::upload;
 
-pub async fn click(_permit: &Permit, _params: commands::Click) -> Result<Reply> {
-    Err(Error::new(Code::Internal, "click is not built yet"))
+pub fn start() {
+    dialog::start();
+    emulate::start();
 }
-
-pub async fn hover(_permit: &Permit, _params: commands::Hover) -> Result<Reply> {
-    Err(Error::new(Code::Internal, "hover is not built yet"))
-}
-
-pub async fn drag(_permit: &Permit, _params: commands::Drag) -> Result<Reply> {
-    Err(Error::new(Code::Internal, "drag is not built yet"))
-}
-
-pub async fn fill(_permit: &Permit, _params: commands::Fill) -> Result<Reply> {
-    Err(Error::new(Code::Internal, "fill is not built yet"))
-}
-
-pub async fn select(_permit: &Permit, _params: commands::Select) -> Result<Reply> {
-    Err(Error::new(Code::Internal, "select is not built yet"))
-}
-
-pub async fn type_text(_permit: &Permit, _params: commands::Type) -> Result<Reply> {
-    Err(Error::new(Code::Internal, "type_text is not built yet"))
-}
-
-pub async fn press(_permit: &Permit, _params: commands::Press) -> Result<Reply> {
-    Err(Error::new(Code::Internal, "press is not built yet"))
-}
-
-pub async fn dialog(_permit: &Permit, _params: commands::Dialog) -> Result<Reply> {
-    Err(Error::new(Code::Internal, "dialog is not built yet"))
-}
-
-pub async fn emulate(_permit: &Permit, _params: commands::Emulate) -> Result<Reply> {
-    Err(Error::new(Code::Internal, "emulate is not built yet"))
-}
-
-pub async fn upload(_permit: &Permit, _params: commands::Upload) -> Result<Reply> {
-    Err(Error::new(Code::Internal, "upload is not built yet"))
-}
-
-pub fn start() {}

@@ -1,0 +1,153 @@
+//! The navigations and requests that an action has set off, as the browser reports them.
+
+use std::collections::BTreeMap;
+
+const TOP: i32 = 0;
+
+/// A request that starts after this many in a row is polling, not the action's result.
+const MAX_CHAIN: u8 = 4;
+
+/// What is still to come, most pressing first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pending {
+    /// The tab is on its way to another page.
+    Navigation,
+    /// The page means to navigate, and the browser has not begun to. It may never do so.
+    Departure,
+    /// A request, or a frame's next page, has had no answer.
+    Answers,
+    /// Only bodies are left. One that the page never reads is never reported as finished.
+    Bodies,
+}
+
+struct Request {
+    /// Its place in a chain of requests that each began after the one before ended.
+    link: u8,
+    answered: bool,
+}
+
+#[derive(Default)]
+pub struct Activity {
+    announced: bool,
+    has_navigated: bool,
+    /// Where each frame is going.
+    navigating: BTreeMap<i32, String>,
+    arrivals: u32,
+    requests: BTreeMap<String, Request>,
+    /// The longest chain that has ended.
+    chain: u8,
+    /// The page has lost sight of what the action caused, so every request counts.
+    unattributed: bool,
+    endings: u32,
+}
+
+impl Activity {
+    /// A page or a command says that a navigation is coming.
+    pub fn announce(&mut self) {
+        self.announced = true;
+    }
+
+    pub fn begin(&mut self, frame: i32, url: &str) {
+        self.has_navigated = true;
+        self.navigating.insert(frame, url.to_owned());
+    }
+
+    /// The frame keeps its document: only its address moved, or the navigation to `url` was dropped.
+    /// Another one, which may be why it was dropped, goes on.
+    pub fn stay(&mut self, frame: i32, url: &str) {
+        self.has_navigated |= frame == TOP;
+        self.navigating.retain(|at, to| *at != frame || to != url);
+        self.endings += 1;
+    }
+
+    /// The navigation from `url` goes on to another address.
+    pub fn redirect(&mut self, from: &str, to: &str) {
+        for url in self.navigating.values_mut().filter(|url| *url == from) {
+            to.clone_into(url);
+        }
+    }
+
+    /// The answer to a navigation was a download.
+    pub fn divert(&mut self) {
+        self.has_navigated = true;
+        self.navigating.clear();
+    }
+
+    /// The frame has a new document.
+    pub fn commit(&mut self, frame: i32) {
+        self.has_navigated = true;
+        self.navigating.remove(&frame);
+        self.endings += 1;
+        self.unattributed = true;
+        if frame == TOP {
+            self.arrivals += 1;
+            self.navigating.clear();
+            self.requests.clear();
+            self.chain = 0;
+        }
+    }
+
+    /// `judged` says that the page's own tracker saw the request, and waits for it if it should.
+    pub fn request(&mut self, id: &str, judged: bool) {
+        if (self.unattributed || !judged) && self.chain < MAX_CHAIN {
+            self.unattributed = true;
+            self.requests.insert(
+                id.to_owned(),
+                Request {
+                    link: self.chain + 1,
+                    answered: false,
+                },
+            );
+        }
+    }
+
+    pub fn answer(&mut self, id: &str) {
+        if let Some(request) = self.requests.get_mut(id) {
+            request.answered = true;
+        }
+    }
+
+    pub fn finish(&mut self, id: &str) {
+        if let Some(request) = self.requests.remove(id) {
+            self.chain = self.chain.max(request.link);
+            self.endings += 1;
+        }
+    }
+
+    /// Stops waiting for one kind of thing.
+    pub fn give_up(&mut self, pending: Pending) {
+        match pending {
+            Pending::Navigation => drop(self.navigating.remove(&TOP)),
+            Pending::Departure => self.announced = false,
+            Pending::Answers | Pending::Bodies => {
+                self.navigating.retain(|frame, _| *frame == TOP);
+                self.requests.clear();
+                self.chain = MAX_CHAIN;
+            }
+        }
+    }
+
+    pub fn pending(&self) -> Option<Pending> {
+        if self.navigating.contains_key(&TOP) {
+            Some(Pending::Navigation)
+        } else if self.announced && !self.has_navigated {
+            Some(Pending::Departure)
+        } else if !self.navigating.is_empty()
+            || self.requests.values().any(|request| !request.answered)
+        {
+            Some(Pending::Answers)
+        } else {
+            (!self.requests.is_empty()).then_some(Pending::Bodies)
+        }
+    }
+
+    /// How many documents the tab has been given.
+    pub fn arrivals(&self) -> u32 {
+        self.arrivals
+    }
+
+    /// Counts what has ended. After each, the page needs a moment to show the result.
+    pub fn endings(&self) -> u32 {
+        self.endings
+    }
+}

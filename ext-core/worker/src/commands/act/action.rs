@@ -1,0 +1,182 @@
+//! One action, from the look before its input to the reply that tells its effects.
+
+use std::cell::{Cell, RefCell};
+
+use futures::{
+    FutureExt,
+    future::{LocalBoxFuture, try_join3},
+};
+use serde_json::json;
+use tablatch_protocol::{Code, Error, Reply};
+
+use super::{dialog, watch::Watch};
+use crate::{Result, chrome, gate::Permit, record, time, view::Look};
+
+/// A page that is hung must not keep the agent from navigating away.
+const LOOK_BEFORE_LEAVING_MS: u64 = 250;
+
+pub struct Action {
+    /// The top document when the action began.
+    pub(super) permit: Permit,
+    pub(super) watch: Watch,
+    pub(super) mark: record::Mark,
+    pub(super) before: RefCell<Option<Look>>,
+    /// The documents in which the probe follows what the action starts.
+    pub(super) followed: RefCell<Vec<Permit>>,
+    /// What is being tried, for a reply that a dialog cuts short.
+    attempt: RefCell<String>,
+    pub(super) notes: RefCell<Vec<&'static str>>,
+    /// Nothing has been sent since the page last settled.
+    pub(super) settled: Cell<bool>,
+    pub(super) chooser: Cell<bool>,
+    /// An action that only navigates fails if the page does.
+    pub(super) navigates: Cell<bool>,
+}
+
+impl Action {
+    pub(super) fn new(permit: &Permit) -> Self {
+        Self {
+            permit: permit.clone(),
+            watch: Watch::start(permit.tab()),
+            mark: record::mark(permit.tab()),
+            before: RefCell::default(),
+            followed: RefCell::default(),
+            attempt: RefCell::new(permit.call().method.to_owned()),
+            notes: RefCell::default(),
+            settled: Cell::new(false),
+            chooser: Cell::new(false),
+            navigates: Cell::new(false),
+        }
+    }
+
+    /// Runs `work`, which says what it did, and adds the effects. A dialog blocks the page, and with
+    /// it whatever was waiting for the page, so it ends the action.
+    pub(super) async fn run(&self, work: LocalBoxFuture<'_, Result<String>>) -> Result<Reply> {
+        let whole = async {
+            let done = work.await?;
+            self.attempt.replace(done.clone());
+            self.settle().await?;
+            self.report(done).await.map(Some)
+        };
+        let interrupted = self.watch.dialog().map(|()| Ok(None));
+        match time::race(interrupted, whole).await? {
+            Some(reply) => Ok(reply),
+            None => dialog::report(self, self.attempt.take()).await,
+        }
+    }
+
+    pub(super) fn attempts(&self, what: String) {
+        self.attempt.replace(what);
+    }
+
+    pub(super) fn note(&self, note: &'static str) {
+        let mut notes = self.notes.borrow_mut();
+        if !notes.contains(&note) {
+            notes.push(note);
+        }
+    }
+
+    /// The last step before input goes to `document`.
+    pub(super) async fn ready(&self, document: &Permit) -> Result<()> {
+        try_join3(self.look(), self.follow(document), document.verify()).await?;
+        self.commit()
+    }
+
+    pub(super) fn commit(&self) -> Result<()> {
+        self.permit.check()?;
+        self.settled.set(false);
+        self.watch.open();
+        self.permit.call().acting();
+        Ok(())
+    }
+
+    async fn look(&self) -> Result<()> {
+        if self.before.borrow().is_none() {
+            self.before.replace(Some(Look::take(&self.permit).await?));
+        }
+        Ok(())
+    }
+
+    async fn follow(&self, permit: &Permit) -> Result<()> {
+        if self
+            .followed
+            .borrow()
+            .iter()
+            .any(|other| other.document() == permit.document())
+        {
+            return Ok(());
+        }
+        self.followed.borrow_mut().push(permit.clone());
+        if !permit
+            .probe::<bool>("follow", json!({ "ms": permit.call().remaining_ms() }))
+            .await?
+        {
+            let target = json!({ "tabId": permit.tab(), "documentIds": [permit.document()] });
+            let script = json!([{ "target": target, "files": ["page/work.js"], "world": "MAIN", "injectImmediately": true }]);
+            // Where the page's scripts may not run, there are no timers to follow either.
+            let _ = chrome::run("scripting.executeScript", script).await;
+        }
+        Ok(())
+    }
+
+    /// An error for input that was sent and of which the page gave no sign.
+    pub(super) fn unconfirmed(what: &str) -> Error {
+        Error::new(
+            Code::OutcomeUnknown,
+            format!("{what} was sent, and the page gave no sign that it arrived"),
+        )
+        .hint("look at the page before repeating it; if the window is minimised, use focus")
+    }
+}
+
+impl Drop for Action {
+    fn drop(&mut self) {
+        let (tab, followed) = (self.permit.tab(), self.followed.take());
+        // The page's handler goes on when the dialog is answered, and that answer reports its effects.
+        if dialog::suspend(&self.permit, &followed, self.before.take()) {
+            return;
+        }
+        // The call may have ended, and its permits with it. This only undoes what they allowed.
+        for permit in followed {
+            let message = json!({ "unfollow": true });
+            chrome::fire(
+                "tabs.sendMessage",
+                json!([tab, message, { "documentId": permit.document() }]),
+            );
+        }
+    }
+}
+
+/// Runs `work`, which may change the page in any way, and replies with its words and its effects.
+pub async fn with_effects(
+    permit: &Permit,
+    work: impl Future<Output = Result<String>>,
+) -> Result<Reply> {
+    let action = Action::new(permit);
+    let work = async {
+        action.ready(permit).await?;
+        work.await
+    };
+    action.run(work.boxed_local()).await
+}
+
+/// Runs `go`, which starts a navigation, and replies with the page that arrives.
+pub async fn with_navigation(
+    permit: &Permit,
+    go: impl Future<Output = Result<String>>,
+) -> Result<Reply> {
+    let action = Action::new(permit);
+    action.navigates.set(true);
+    let work = async {
+        // Only the address may move, and then the reply is what changed.
+        if permit.url().starts_with("http") && !dialog::is_open(permit.tab()) {
+            let look = futures::future::join(action.look(), action.follow(permit));
+            time::within(LOOK_BEFORE_LEAVING_MS, look).await;
+        }
+        permit.verify().await?;
+        action.commit()?;
+        action.watch.update(|seen| seen.activity.announce());
+        go.await
+    };
+    action.run(work.boxed_local()).await
+}

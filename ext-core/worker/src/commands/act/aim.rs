@@ -1,0 +1,194 @@
+//! Bringing an element into view and finding a point at which it can be hit.
+
+use serde::Deserialize;
+use serde_json::json;
+use tablatch_input::{Mouse, Point, Stroke};
+use tablatch_protocol::{Code, Error};
+
+use super::action::Action;
+use crate::{
+    Result,
+    gate::Permit,
+    time,
+    view::{self, Element},
+};
+
+/// How long an element may take to become visible, enabled, uncovered and still.
+pub const PATIENCE_MS: u64 = 1_000;
+pub const RETRY_MS: u64 = 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// The guard is armed for this many clicks.
+    Click(u8),
+    Point,
+    Keys,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Problem {
+    Hidden,
+    Offscreen,
+    Covered,
+    Disabled,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Sighting {
+    problem: Option<Problem>,
+    /// What covers the element, or its nearest visible ancestor.
+    other: Option<(u32, u32)>,
+    at: Point,
+    pan: Point,
+    #[serde(rename = "box")]
+    bounds: [f64; 4],
+    scrolled: bool,
+    moving: bool,
+    link: bool,
+}
+
+pub struct Aim {
+    /// In the top viewport.
+    pub at: Point,
+    /// From there to the same point in the element's own document.
+    pub shift: Point,
+    /// The element's left, top, width and height in its own document.
+    pub bounds: [f64; 4],
+    pub link: bool,
+    moving: bool,
+}
+
+struct Obstacle {
+    problem: Problem,
+    document: Permit,
+    other: Option<(u32, u32)>,
+}
+
+/// How a reply names an element. The agent knows what a ref of its own choosing stands for.
+pub fn name(element: &Element, target: &str) -> String {
+    if view::is_ref(target) {
+        element.reference.clone()
+    } else {
+        element.label()
+    }
+}
+
+impl Action {
+    pub(super) async fn aim(&self, element: &Element, purpose: Purpose) -> Result<Aim> {
+        let end = time::now() + self.affordable(PATIENCE_MS);
+        let (mut scroll, mut hovered) = (false, !element.is("on-hover"));
+        loop {
+            let is_late = time::now() >= end;
+            match sight(element, (element.node, element.stamp), purpose, scroll).await? {
+                Ok(aim) if !aim.moving || is_late => return Ok(aim),
+                Ok(_) => {}
+                Err(Obstacle {
+                    problem: Problem::Hidden,
+                    other: Some(ancestor),
+                    ..
+                }) if !hovered => {
+                    hovered = true;
+                    if let Ok(aim) = sight(element, ancestor, Purpose::Point, false).await? {
+                        self.ready(&element.permit).await?;
+                        self.send(
+                            &element.permit,
+                            &[Stroke::Move(Mouse {
+                                at: aim.at,
+                                ..Mouse::default()
+                            })],
+                            aim.shift,
+                        )
+                        .await?;
+                        continue;
+                    }
+                }
+                Err(obstacle) if is_late => return Err(obstacle.explain(element).await),
+                // A frame cannot tell that the page around it has it out of view.
+                Err(obstacle) => scroll = obstacle.document.document() != element.permit.document(),
+            }
+            time::sleep(RETRY_MS).await;
+        }
+    }
+}
+
+async fn sight(
+    element: &Element,
+    (node, stamp): (u32, u32),
+    purpose: Purpose,
+    scroll: bool,
+) -> Result<Result<Aim, Obstacle>> {
+    let clicks = if let Purpose::Click(count) = purpose {
+        count
+    } else {
+        0
+    };
+    let point = element.point.map(|(x, y)| Point { x, y });
+    let args = json!({ "node": node, "stamp": stamp, "point": point, "scroll": scroll, "clicks": clicks, "typing": purpose == Purpose::Keys });
+    let own: Sighting = element.permit.probe("aim", args).await?;
+    if let Some(problem) = own.problem {
+        return Ok(Err(Obstacle {
+            problem,
+            document: element.permit.clone(),
+            other: own.other,
+        }));
+    }
+    let (mut at, mut pan) = (own.at, own.pan);
+    for (parent, frame) in &element.frames {
+        let outer: Sighting = parent
+            .probe(
+                "through",
+                json!({ "node": frame, "at": at, "scrolled": own.scrolled, "clicks": clicks }),
+            )
+            .await?;
+        if let Some(problem) = outer.problem {
+            return Ok(Err(Obstacle {
+                problem,
+                document: parent.clone(),
+                other: outer.other,
+            }));
+        }
+        (at, pan) = (outer.at, outer.pan);
+    }
+    let at = Point {
+        x: at.x - pan.x,
+        y: at.y - pan.y,
+    };
+    let shift = Point {
+        x: own.at.x - at.x,
+        y: own.at.y - at.y,
+    };
+    Ok(Ok(Aim {
+        at,
+        shift,
+        bounds: own.bounds,
+        link: own.link,
+        moving: own.moving,
+    }))
+}
+
+impl Obstacle {
+    async fn explain(self, element: &Element) -> Error {
+        let label = element.label();
+        match self.problem {
+            Problem::Disabled => Error::new(Code::Disabled, format!("{label} is disabled")),
+            Problem::Hidden => Error::new(Code::Covered, format!("{label} is not visible"))
+                .hint("open or hover what holds it first"),
+            Problem::Offscreen => Error::new(
+                Code::Covered,
+                format!("{label} cannot be scrolled into view"),
+            ),
+            Problem::Covered => {
+                let cover = match self.other {
+                    Some((node, _)) => view::describe(&self.document, node).await.ok(),
+                    None => None,
+                };
+                let cover =
+                    cover.map_or_else(|| "another element".to_owned(), |cover| cover.label());
+                Error::new(Code::Covered, format!("{label} is covered by {cover}"))
+                    .hint("close or dismiss that first")
+            }
+        }
+    }
+}

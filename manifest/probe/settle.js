@@ -1,0 +1,124 @@
+// Waiting for what an action started in this document. page/work.js reports the page's side of it.
+
+/* exported following pause nextFrames isMotion */
+
+/**
+ * @typedef {object} Following
+ * @property {number[]} work Delays of the unfinished timers; -1 for a request.
+ * @property {Set<Animation>} animations Those that were running before, or have been waited for.
+ * @property {Set<Node>} changed
+ * @property {NavigateEvent[]} departures
+ * @property {HTMLInputElement} [chooser] The file input whose chooser the page tried to open.
+ * @property {() => void} wake
+ * @property {AbortController} end
+ */
+
+/** @type {Following | undefined} */
+let following;
+
+/** @param {number} ms */
+function pause(ms) {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}
+
+/** A hidden tab draws no frames. */
+function nextFrames() {
+  return Promise.race([pause(100), new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)))]);
+}
+
+/** Whether an animation will end within `ms` and changes one of these properties.
+ * @param {Animation} animation @param {RegExp} properties @param {number} ms */
+function isMotion({ effect, playState, currentTime }, properties, ms) {
+  if (playState !== "running" || !(effect instanceof KeyframeEffect)) return false;
+  if (!(Number(effect.getComputedTiming().endTime) - Number(currentTime) <= ms)) return false;
+  return effect.getKeyframes().some((frame) => Object.keys(frame).some((name) => properties.test(name)));
+}
+
+/** Whether its end may show or hide something. Colours, ripples and a pressed button's bounce do not.
+ * @param {Animation} animation @param {number} ms */
+function mayReveal(animation, ms) {
+  const target = animation.effect instanceof KeyframeEffect && !animation.effect.pseudoElement && animation.effect.target;
+  if (!target || !(target.textContent?.trim() || target.querySelector("input, button"))) return false;
+  if (target.matches("a, button") && target.matches(":hover")) return false;
+  return isMotion(animation, /^(opacity|visibility|display|transform|translate|scale|left|right|top|bottom|clipPath|grid.*|(max)?(width|height))$/i, ms);
+}
+
+ops.drawn = nextFrames;
+
+function unfollow() {
+  following?.end.abort();
+  following = undefined;
+  dispatchEvent(new Event("tablatch-unfollow"));
+  disarm();
+}
+
+// This is no operation, since it must work after the call has ended and wherever the address has moved.
+chrome.runtime.onMessage.addListener((message) => void (message.unfollow && unfollow()));
+
+/** Starts following, and says whether page/work.js is there. @param {{ ms: number }} args */
+ops.follow = ({ ms }) => {
+  if (!following) {
+    const end = new AbortController();
+    const { signal } = end;
+    /** @type {Following} */
+    const now = { work: [], animations: new Set(document.getAnimations()), changed: new Set(), departures: [], wake() {}, end };
+    following = now;
+    const observer = new MutationObserver((records) => {
+      for (const { type, target, addedNodes } of records) for (const node of type === "childList" ? addedNodes : [target]) now.changed.add(node);
+    });
+    observer.observe(document, { subtree: true, childList: true, characterData: true, attributeFilter: ["class", "style", "hidden", "open"] });
+    // The worker may die before it says that the action is over.
+    const expiry = setTimeout(unfollow, ms);
+    signal.onabort = () => (observer.disconnect(), clearTimeout(expiry), now.wake());
+    /** The system's file chooser would open in front of the person. @param {Event} event */
+    const takeChooser = (event) => {
+      const input = event.type === "click" ? event.composedPath()[0] : /** @type {FocusEvent} */ (event).relatedTarget;
+      if (!(input instanceof HTMLInputElement) || input.type !== "file") return;
+      now.chooser = input;
+      event.preventDefault();
+    };
+    for (const type of ["click", "tablatch-chooser"]) addEventListener(type, takeChooser, { capture: true, signal });
+    addEventListener("tablatch-work", (event) => {
+      now.work = String(/** @type {CustomEvent} */ (event).detail).match(/[-\d.]+/g)?.map(Number) ?? [];
+      now.wake();
+    }, { signal });
+    navigation.addEventListener("navigate", (event) => now.departures.push(event), { signal });
+  }
+  return !dispatchEvent(new Event("tablatch-follow", { cancelable: true }));
+};
+
+/**
+ * Waits for timers of up to `short` ms, or `long` while the page has shown nothing, and for requests
+ * and transitions. In a document that has just arrived, it waits for the markup instead.
+ * @param {{ cap: number, short: number, long: number }} args
+ */
+ops.settle = async ({ cap, short, long }) => {
+  const now = following;
+  let late = false;
+  /** @type {number | undefined} */
+  let timer;
+  const capped = new Promise((resolve) => (timer = setTimeout(() => resolve((late = true)), cap)));
+  if (!now && document.readyState === "loading") {
+    await Promise.race([capped, new Promise((resolve) => addEventListener("DOMContentLoaded", resolve))]);
+  }
+  for (let transitions = 0; !late; ) {
+    // What the page has already queued runs first.
+    await scheduler.postTask(() => {});
+    if (!now || now !== following) break;
+    const fresh = transitions < 3 ? document.getAnimations().filter((one) => !now.animations.has(one) && mayReveal(one, short)) : [];
+    if (now.work.some((delay) => delay <= (now.changed.size ? short : long))) {
+      await Promise.race([capped, new Promise((resolve) => (now.wake = () => resolve(0)))]);
+    } else if (fresh.length) {
+      transitions++;
+      for (const one of fresh) now.animations.add(one);
+      await Promise.race([capped, pause(short), Promise.allSettled(fresh.map((one) => one.finished))]);
+    } else break;
+  }
+  clearTimeout(timer);
+  const leaving = now?.departures.splice(0).filter((one) => !one.defaultPrevented && /^(http|blob|data)/.test(one.destination.url));
+  return {
+    busy: late && (!now || now.work.includes(-1)),
+    leaving: leaving?.filter((one) => !one.destination.sameDocument).map((one) => one.destination.url) ?? [],
+    chooser: Boolean(now?.chooser),
+  };
+};
