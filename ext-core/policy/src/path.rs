@@ -8,10 +8,12 @@ use percent_encoding::percent_decode_str;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Path {
-    /// The segments that the browser sees, each decoded.
-    strict: Vec<Vec<u8>>,
     /// The segments that the most forgiving server sees.
     loose: Vec<Vec<u8>>,
+    /// The segments that the browser sees, each decoded.
+    strict: Vec<Vec<u8>>,
+    /// A hidden `..` takes the two readings to different folders.
+    forks: bool,
 }
 
 impl Path {
@@ -23,7 +25,7 @@ impl Path {
             .skip(1)
             .map(|segment| percent_decode_str(segment).collect())
             .collect();
-        let mut loose = Vec::new();
+        let (mut loose, mut forks) = (Vec::new(), false);
         for segment in strict
             .iter()
             .flat_map(|s| s.split(|byte| b"/\\".contains(byte)))
@@ -34,11 +36,24 @@ impl Path {
                 .unwrap_or_default()
             {
                 b"" | b"." => {}
-                b".." => drop(loose.pop()),
+                b".." => forks |= loose.pop().is_some(),
                 name => loose.push(name.to_ascii_lowercase()),
             }
         }
-        Self { strict, loose }
+        Self {
+            loose,
+            strict,
+            forks,
+        }
+    }
+
+    pub fn loose(&self) -> &[Vec<u8>] {
+        &self.loose
+    }
+
+    /// Unless this holds, the path is under no prefix that its loose reading is not under.
+    pub fn forks(&self) -> bool {
+        self.forks
     }
 
     pub fn depth(&self) -> usize {

@@ -12,17 +12,17 @@ use crate::{
 
 /// `example.com`, `*.example.com`, `localhost:3000` or `https://example.com/app`.
 ///
-/// Patterns sort by host, so that a site's rules stand together in a list.
+/// Patterns sort by host, port and path, which the index of the rules relies on.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Pattern {
     host: String,
-    wildcard: bool,
     port: Option<u16>,
+    path: Path,
+    wildcard: bool,
     https: Option<bool>,
     /// Empty, or with a leading and no trailing slash.
     path_text: String,
-    path: Path,
 }
 
 impl Pattern {
@@ -72,6 +72,10 @@ impl Pattern {
     pub fn covers(&self, site: &Site) -> bool {
         self.matches_origin(site, self.reaches_subdomains())
             && site.path().possibly_under(&self.path)
+    }
+
+    pub(crate) fn parsed_path(&self) -> &Path {
+        &self.path
     }
 
     /// Whether the pattern names a path on the site's origin, be it the site's own or another.

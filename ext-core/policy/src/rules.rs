@@ -1,10 +1,14 @@
 //! The lasting rules, indexed by host.
 
-use std::{cmp::Reverse, collections::BTreeMap, iter};
+use std::{
+    cmp::{Ordering, Reverse},
+    collections::BTreeMap,
+    iter,
+};
 
 use tablatch_protocol::Level;
 
-use crate::{Pattern, Site, site::is_localhost};
+use crate::{Pattern, Site, path::Path, site::is_localhost};
 
 /// Says whether a host is a public suffix, such as `co.uk`, or None if it cannot tell.
 pub type SuffixList = fn(&str) -> Option<bool>;
@@ -90,7 +94,7 @@ impl Rules {
     /// The rule that sets the site's level, or None if the default does.
     pub fn deciding(&self, site: &Site) -> Option<&Rule> {
         let mut matching: Vec<&Entry> = Vec::new();
-        for entry in self.around(site.host()) {
+        for entry in self.candidates(site.host(), Some(site.port()), site.path()) {
             let Rule {
                 site: pattern,
                 level,
@@ -121,7 +125,8 @@ impl Rules {
 
     /// The rules that name a path on the site's origin.
     pub(crate) fn on_paths(&self, site: &Site) -> impl Iterator<Item = &Rule> {
-        self.around(site.host())
+        self.around(site.host(), Some(site.port()))
+            .flatten()
             .map(|entry| &entry.rule)
             .filter(|rule| rule.site.splits_origin(site))
     }
@@ -133,7 +138,7 @@ impl Rules {
         }
         let host = rule.site.host();
         let deny = self
-            .around(host)
+            .candidates(host, rule.site.port(), rule.site.parsed_path())
             .map(|entry| &entry.rule)
             .find(|other| other.level == Level::Deny && other.site.swallows(&rule.site));
         if let Some(deny) = deny {
@@ -163,10 +168,41 @@ impl Rules {
         entries.get(at)
     }
 
-    /// The rules for a host and for each domain above it.
-    fn around<'a>(&'a self, host: &str) -> impl Iterator<Item = &'a Entry> {
+    /// For a host and each domain above it, the rules for any port and those for this one.
+    fn around(&self, host: &str, port: Option<u16>) -> impl Iterator<Item = &[Entry]> {
         iter::successors(Some(host), |host| Some(host.split_once('.')?.1))
             .filter_map(|domain| self.by_host.get(domain))
-            .flatten()
+            .flat_map(move |entries| {
+                let ports = iter::once(None).chain(port.map(Some));
+                ports.map(|port| equal_range(entries, |pattern| pattern.port().cmp(&port)))
+            })
     }
+
+    /// A few rules, among which are all that match or cover this host, port and path.
+    fn candidates<'a>(
+        &'a self,
+        host: &str,
+        port: Option<u16>,
+        path: &Path,
+    ) -> impl Iterator<Item = &'a Entry> {
+        let depths = if path.forks() { 0 } else { path.loose().len() };
+        self.around(host, port)
+            .filter(|entries| !entries.is_empty())
+            .flat_map(move |entries| {
+                (0..=depths).flat_map(move |depth| {
+                    if path.forks() {
+                        return entries;
+                    }
+                    equal_range(entries, |pattern| {
+                        pattern.parsed_path().loose().cmp(&path.loose()[..depth])
+                    })
+                })
+            })
+    }
+}
+
+/// The run of sorted entries whose patterns compare as equal.
+fn equal_range(entries: &[Entry], compare: impl Fn(&Pattern) -> Ordering) -> &[Entry] {
+    let from = &entries[entries.partition_point(|entry| compare(&entry.rule.site).is_lt())..];
+    &from[..from.partition_point(|entry| compare(&entry.rule.site).is_eq())]
 }

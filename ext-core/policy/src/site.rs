@@ -46,7 +46,7 @@ impl Site {
         }
         let path = Path::new(url.path());
         let site = Self { url, path };
-        if site.host().is_empty() {
+        if site.host().is_empty() || site.host().ends_with('.') {
             return Err(SiteError::Host);
         }
         Ok(site)
@@ -87,10 +87,8 @@ impl Site {
 
     /// In lower case and punycode. A trailing dot names the same server, so it is dropped.
     pub fn host(&self) -> &str {
-        self.url
-            .host_str()
-            .unwrap_or_default()
-            .trim_end_matches('.')
+        let host = self.url.host_str().unwrap_or_default();
+        host.strip_suffix('.').unwrap_or(host)
     }
 
     pub fn scheme(&self) -> &str {

@@ -92,26 +92,34 @@ impl Consent {
         report(&granted, &refusals)
     }
 
+    /// A frame can have no more than the page around it, so the page is asked for first, unless
+    /// the frame would be refused even then.
     fn standing(&self, caller: Caller, need: &Need) -> Standing {
+        let own = self.own_standing(caller, need);
+        let page = need
+            .place
+            .around()
+            .filter(|_| !matches!(own.state, State::Refused(_)));
+        page.map(|place| {
+            self.own_standing(
+                caller,
+                &Need {
+                    place,
+                    level: need.level,
+                    named: false,
+                },
+            )
+        })
+        .filter(|page| !matches!(page.state, State::Has(_)))
+        .unwrap_or(own)
+    }
+
+    fn own_standing(&self, caller: Caller, need: &Need) -> Standing {
         let Need {
             place,
             level,
             named,
         } = need;
-        // A frame can have no more than the page around it, so the page is asked for first.
-        if let Some(page) = place.around() {
-            let page = self.standing(
-                caller,
-                &Need {
-                    place: page,
-                    level: *level,
-                    named: false,
-                },
-            );
-            if !matches!(page.state, State::Has(_)) {
-                return page;
-            }
-        }
         let mut decision = self.decide(place, caller.moment());
         let known = *named || decision.level >= Level::Read;
         if !known {
