@@ -55,6 +55,18 @@ async fn in_tab(call: &Rc<Call>, command: Command) -> Result<Reply> {
         }
     };
     debugger::touch(tab);
+    let needs_page = !matches!(
+        command,
+        Command::Dialog(_)
+            | Command::Navigate(_)
+            | Command::Close(_)
+            | Command::Focus(_)
+            | Command::Console(_)
+            | Command::Network(_)
+    );
+    if needs_page && let Some(error) = act::dialog_open(&permit).await {
+        return Err(error);
+    }
     let moves_page =
         level >= Level::Act && !matches!(command, Command::Close(_) | Command::Focus(_));
     let work = handler(&permit, command);

@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use futures::{StreamExt, channel::mpsc};
 use serde::Deserialize;
 use serde_json::json;
 use tablatch_page::quote;
@@ -12,14 +11,14 @@ use tablatch_protocol::{
     commands::{Close, Navigate, Open},
 };
 
-use super::heading;
+use super::{act, heading};
 use crate::{
     Result, agents,
     call::Call,
-    chrome::{self, Json, navigation},
+    chrome::{self, Json},
     consent, contain,
     gate::{self, Permit},
-    group, tabs,
+    group, record, tabs,
 };
 
 /// Judges an address that the agent wants to take `from` to, or to open in a new tab.
@@ -61,8 +60,12 @@ pub async fn open(call: &Rc<Call>, Open { url, focus }: Open) -> Result<Reply> {
     let _turn = tabs::turn(call, tab).await;
     group::add(tab, call.agent());
     let go = chrome::run_later("tabs.update", json!([tab, { "url": address }]));
-    let reply = contain::during(&permit, arrive(&permit, "opened", go)).await?;
-    super::adopt(call, tab);
+    let reply = contain::during(&permit, arrive(&permit, "opened", go)).await;
+    // A tab whose page failed is still the agent's; one that never left the blank page is closed.
+    if chrome::tabs::get(tab).await?.url != chrome::tabs::BLANK {
+        super::adopt(call, tab);
+    }
+    let reply = reply?;
     if focus {
         chrome::tabs::focus(tab).await?;
     }
@@ -133,38 +136,17 @@ async fn step(permit: &Permit, way: &str, by: isize) -> Result<Reply> {
     arrive(permit, &format!("went {way}"), go).await
 }
 
+/// Polls `go`, which starts a navigation, and replies with the page that arrives.
 async fn arrive<E: Into<Error>>(
     permit: &Permit,
     done: &str,
     go: impl Future<Output = Result<(), E>>,
 ) -> Result<Reply> {
-    let (sender, mut events) = mpsc::unbounded();
-    let tab = permit.tab();
-    let _listeners = [
-        "webNavigation.onCompleted",
-        "webNavigation.onErrorOccurred",
-        "webNavigation.onReferenceFragmentUpdated",
-    ]
-    .map(|name| {
-        let sender = sender.clone();
-        chrome::listen(name, move |args| {
-            if let Some(event) = args.get::<navigation::Event>(0).filter(|event| {
-                event.tab_id == tab && event.frame_id == 0 && event.url != "about:blank"
-            }) {
-                let _ = sender.unbounded_send(event);
-            }
-        })
-    });
-    crate::record::ready(permit).await;
-    permit.verify().await?;
-    permit.call().acting();
-    go.await.map_err(Into::into)?;
-    crate::time::race(
-        async { drop(events.next().await) },
-        permit.call().sleep(5000),
-    )
-    .await;
-    Ok(Reply::new(done))
+    record::ready(permit).await;
+    act::with_navigation(permit, async {
+        go.await.map(|()| done.to_owned()).map_err(Into::into)
+    })
+    .await
 }
 
 pub async fn close(permit: &Permit, Close { tab: named }: Close) -> Result<Reply> {

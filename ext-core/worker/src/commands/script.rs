@@ -10,6 +10,7 @@ use tablatch_protocol::{
     commands::{Cdp, Eval},
 };
 
+use super::act;
 use crate::{
     Result,
     chrome::Json,
@@ -155,7 +156,21 @@ pub async fn eval(permit: &Permit, Eval { code, .. }: Eval) -> Result<Reply> {
         return Err(Error::new(Code::TooLarge, "code is longer than 1 MB"));
     }
     let session = permit.debugger().await?;
-    let context = context(permit, &session).await?;
+    let mut value = None;
+    let work = async {
+        value = Some(evaluate(permit, &session, &code).await?);
+        Ok("ran".to_owned())
+    };
+    let mut reply = act::with_effects(permit, work).await?;
+    if let Some(value) = value {
+        reply.text = format!("{}\n{}", value.text, reply.text);
+        reply.data.extend(value.data);
+    }
+    Ok(reply)
+}
+
+async fn evaluate(permit: &Permit, session: &Session, code: &str) -> Result<Reply> {
+    let context = context(permit, session).await?;
     let call = permit.call();
     let group = format!("eval-{}", call.serial);
     let run = async |expression: &str| {
@@ -166,8 +181,7 @@ pub async fn eval(permit: &Permit, Eval { code, .. }: Eval) -> Result<Reply> {
         });
         thrown(session.send("Runtime.evaluate", params).await?)
     };
-    call.acting();
-    let mut value = match run(&code).await {
+    let mut value = match run(code).await {
         // The parser rejected it, so none of it has run.
         Err(error)
             if error
@@ -183,8 +197,7 @@ pub async fn eval(permit: &Permit, Eval { code, .. }: Eval) -> Result<Reply> {
             "objectId": object, "functionDeclaration": DESCRIBE, "arguments": [{ "value": MAX_VALUE_CHARS }],
             "awaitPromise": true, "returnByValue": true,
         });
-        let described = session.send("Runtime.callFunctionOn", params);
-        let described = described.await;
+        let described = session.send("Runtime.callFunctionOn", params).await;
         drop(session.send::<Json>(
             "Runtime.releaseObjectGroup",
             json!({ "objectGroup": group }),
