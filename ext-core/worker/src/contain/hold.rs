@@ -72,6 +72,11 @@ pub fn is_new_tab(tab: TabId) -> bool {
     with_hold(tab, |hold| hold.opened.contains(&tab)) == Some(true)
 }
 
+/// Whether the action under way in the tab has opened another.
+pub fn has_opened_tabs(tab: TabId) -> bool {
+    with_hold(tab, |hold| !hold.opened.is_empty()) == Some(true)
+}
+
 fn loaded(tab: TabId) {
     if with_hold(tab, |hold| hold.loading.remove(&tab)) == Some(true) {
         PROGRESS.with(Signal::raise);
@@ -85,8 +90,7 @@ pub fn start() {
         };
         let agent = with_hold(source, |hold| {
             hold.opened.push(event.tab_id);
-            hold.loading
-                .extend(Site::parse(&event.url).is_ok().then_some(event.tab_id));
+            hold.loading.insert(event.tab_id);
             hold.agent.clone()
         });
         // A page in an agent's tab that opens a tab later does not make it one of the person's.
@@ -94,7 +98,12 @@ pub fn start() {
             tabs::set_opener(event.tab_id, &agent);
         }
     });
-    navigation::on("webNavigation.onCommitted", |event| loaded(event.tab_id));
+    // A script may open a blank tab first, and give it an address a moment later.
+    navigation::on("webNavigation.onCommitted", |event| {
+        if event.url != chrome::tabs::BLANK {
+            loaded(event.tab_id);
+        }
+    });
     chrome::on("tabs.onRemoved", |args| {
         args.get(0).into_iter().for_each(loaded)
     });
@@ -118,7 +127,7 @@ pub fn start() {
 
 /// The person opened a tab from the same site while an action was under way.
 fn release_bystander(tab: TabId) {
-    if !fence::is_fenced(tab) && fence::settle(tab) {
+    if fence::settle(tab) {
         spawn_local(async move {
             if fence::sync().await.is_ok() {
                 chrome::fire("tabs.reload", json!([tab]));

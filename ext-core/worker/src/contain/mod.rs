@@ -9,7 +9,7 @@ mod hold;
 mod intercept;
 
 pub use fence::{is_fenced, take_back};
-pub use hold::during;
+pub use hold::{during, has_opened_tabs};
 
 use crate::chrome::Failure;
 
