@@ -132,7 +132,7 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
     for (const name of el.getAttributeNames()) {
       if (name === "href" && prose && el instanceof HTMLAnchorElement) found += fact(name, el.href);
       else if (name === "src" && prose && el instanceof HTMLImageElement) found += fact(name, el.src);
-      else if (FACT_ATTRIBUTES.test(name) || ((hinted || (prose && /^(pre|code)$/.test(tag))) && HINT_ATTRIBUTES.test(name))) found += fact(name, el.getAttribute(name));
+      else if (FACT_ATTRIBUTES.test(name) || ((hinted || (prose && /^(pre|code)$/.test(tag)) || (name === "id" && /^h\d$/.test(tag))) && HINT_ATTRIBUTES.test(name))) found += fact(name, el.getAttribute(name));
       else if (name === "contenteditable" && /** @type {HTMLElement} */ (el).isContentEditable) found += fact("@editable", "");
     }
     /** @param {string} name @param {(Element | null)[]} all */

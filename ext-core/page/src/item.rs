@@ -54,7 +54,8 @@ impl Tree<'_> {
         }
         let shows_value = self.write_value(at, &mut line);
         let states = self.states(at);
-        for state in &states {
+        // Acting takes care of the pointer, so the agent need not be told.
+        for state in states.iter().filter(|state| **state != "on-hover") {
             line.extend([" ", state]);
         }
         if let [x, across, y, down] = node.numbers::<i64>("@scroll").collect::<Vec<_>>()[..] {
@@ -71,9 +72,17 @@ impl Tree<'_> {
             content.len() <= name.len()
                 && crate::words::fold(&name).contains(&crate::words::fold(content))
         };
+        // A badge's count is often hidden from screen readers, and so from the name.
+        let hides_count = || {
+            content
+                .chars()
+                .any(|c| c.is_ascii_digit() && !name.contains(c))
+        };
         let says_content = shows_value
             || (!long
-                && (source == Source::Content || repeats() || !crate::words::has_words(content)));
+                && ((source == Source::Content && !hides_count())
+                    || repeats()
+                    || !crate::words::has_words(content)));
         Item {
             role,
             name,

@@ -200,7 +200,7 @@ impl<'a> Tree<'a> {
             || is_part
             || is_list(node)
             || matches!(node.tag, "html" | "body")
-            || parent.traits & IN_CONTROL != 0
+            || (parent.traits & IN_CONTROL != 0 && !self.is_expander(at))
             || node.get("@for").is_some()
         {
             return false;
@@ -220,6 +220,15 @@ impl<'a> Tree<'a> {
                 && node.get("@scroll").is_none()
                 && !matches!(node.tag, "pre" | "code")
                 && node.role != "heading")
+    }
+
+    /// The arrow in a tree's item does something else than the item does.
+    fn is_expander(&self, at: usize) -> bool {
+        self.seen(at).is_empty()
+            && self
+                .lineage(at)
+                .take(5)
+                .any(|outer| self.nodes[outer].role == "treeitem")
     }
 
     fn page(&self) -> impl Iterator<Item = &Node<'a>> {
@@ -317,10 +326,7 @@ fn inherit(node: &mut Node, parent: &Node) {
     {
         node.traits |= IN_SECTION;
     }
-    if matches!(
-        node.role,
-        "link" | "button" | "checkbox" | "radio" | "switch"
-    ) {
+    if role::is_control(node.role) && !matches!(node.role, "textbox" | "combobox") {
         node.traits |= IN_CONTROL;
     }
     for (name, value) in node.attributes() {

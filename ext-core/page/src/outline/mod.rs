@@ -10,7 +10,7 @@ use run::Run;
 use crate::{
     Handle, Item, Tree, clip,
     facts::{GAP, flag},
-    item::VALUE_CHARS,
+    item::{NAME_CHARS, VALUE_CHARS},
     mask,
     name::{self, Source},
     quote, role,
@@ -77,7 +77,7 @@ pub struct Options {
     pub root: usize,
     /// Leave text out.
     pub controls: bool,
-    /// Never split a sentence at its links.
+    /// For searching: never split a sentence at its links, and save no line.
     pub sentences: bool,
 }
 
@@ -136,14 +136,37 @@ pub fn lines(tree: &Tree, options: Options) -> Vec<Line> {
     lines
 }
 
+/// Whether a node is the caption that its table's or fieldset's line gives as a name.
+fn is_printed_caption(tree: &Tree, at: usize) -> bool {
+    let (node, text) = (&tree.nodes[at], || tree.seen(at));
+    let has_line =
+        node.tag == "caption" || (node.tag == "legend" && tree.is(node.parent, HOLDS_CONTROL));
+    has_line
+        && role::is_group(tree.nodes[node.parent].role)
+        && text().len() <= NAME_CHARS
+        && tree.name(node.parent).0 == text()
+}
+
+/// Whether a node is a heading's link to itself, which leads nowhere.
+fn is_permalink(tree: &Tree, at: usize) -> bool {
+    let (node, heading) = (&tree.nodes[at], &tree.nodes[tree.nodes[at].parent]);
+    heading.role == "heading"
+        && heading
+            .get("id")
+            .is_some_and(|id| node.get("href").and_then(|href| href.strip_prefix('#')) == Some(id))
+}
+
 /// The labels whose text is already on their control's line.
 fn printed_labels(tree: &Tree) -> BTreeSet<(usize, u32)> {
     let mut labels = BTreeSet::new();
-    for at in tree.span(0).filter(|&at| tree.is_control(at)) {
+    for at in tree.span(0).filter(|&at| {
+        tree.is_control(at)
+            || (matches!(tree.nodes[at].role, "radiogroup" | "group") && tree.is(at, HOLDS_CONTROL))
+    }) {
         let node = &tree.nodes[at];
         if node.get("@by").or(node.get("@labels")).is_some()
             && let (name, Source::Labels(attribute)) = tree.name(at)
-            && name.len() <= crate::item::NAME_CHARS
+            && name.len() <= NAME_CHARS
         {
             labels.extend(node.numbers(attribute).map(|id| (node.document, id)));
         }
@@ -168,21 +191,10 @@ impl Builder<'_> {
             self.push(self.line(at, Kind::Gap, GAP.to_owned()));
             return at + 1;
         }
-        // The mark that appears beside a heading only gives the heading's address.
-        if node.has(flag::HOVER)
-            && node
-                .get("href")
-                .is_some_and(|href| href.len() > 1 && href.starts_with('#'))
-            && tree.nodes[node.parent].role == "heading"
-        {
+        if muted && !self.options.sentences && is_permalink(tree, at) {
             return node.end;
         }
-        let is_caption = matches!(node.tag, "legend" | "caption")
-            && !tree.is(node.parent, CONTROL)
-            && tree.name(node.parent).0 == tree.seen(at)
-            && tree.seen(at).len() <= crate::item::NAME_CHARS
-            && at != self.options.root;
-        let mut mute = muted || is_label || is_caption;
+        let mut mute = muted || is_label || is_printed_caption(tree, at) && at != self.options.root;
         let there = node.is_seen() || tree.is(at, HOLDS_CONTROL | HOLDS_TEXT);
         let scrolls = node.get("@scroll").is_some() && !matches!(node.tag, "pre" | "code");
         let line = if node.role == "row" && there {
