@@ -214,7 +214,7 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
         const changesSight = (sight.flags ^ top.sight.flags) & ~SEEN.BLOCK & (SEEN.HIDDEN | SEEN.POINTER);
         if (found || stamped || tag !== "span" || sight.flags & SEEN.BLOCK || box || changesSight || node === start || node.id) {
           if (boxes && stamped && box) found += fact("@box", [box.left, box.top, box.right, box.bottom].map(Math.round).join(" "));
-          const id = stamped || nameable || isLabel || tag === "label" || node.hasAttribute("id") ? idOf(node) : 0;
+          const id = stamped || nameable || isLabel || sight.flags & SEEN.BLOCK || tag === "label" || node.hasAttribute("id") ? idOf(node) : 0;
           facts += `${depth++}\x02${factText(tag.slice(0, 100))}\x02${sight.flags}\x02${away}\x02${id}\x02${stamped ? stampOf(node, memo) : 0}${found}\x01`;
           if (inside) records++;
           if (stamped && isFrame(node) && !(sight.flags & (SEEN.HIDDEN | SEEN.UNSEEN | SEEN.FAINT))) frames.push(id);

@@ -39,14 +39,16 @@ impl Tab {
     }
 
     fn with(html: &str) -> Self {
-        let path = format!("/page{}", unique());
+        let path = format!("/page{}.html", unique());
         RIG.site.page(&path, html);
         Self::at(&path)
     }
 
     fn in_rig(rig: &Rig, path: &str) -> Self {
         let number = unique();
-        let url = rig.url("app", &format!("{path}?tab={number}&"));
+        // The query tells two tabs on one fixture apart.
+        let query = if path.starts_with("/reading/") { format!("?tab={number}&") } else { String::new() };
+        let url = rig.url("app", &format!("{path}{query}"));
         let agent = rig.agent(&format!("reader-{number}"));
         agent.ok("open", json!({ "url": url }));
         agent.ok("wait", json!({ "load": "load" }));

@@ -65,6 +65,8 @@ pub(crate) struct Node<'a> {
     pub away: i32,
     pub id: u32,
     pub stamp: u32,
+    /// Its own id if it is a block, and otherwise that of the nearest block around it.
+    pub block: u32,
     pub document: usize,
     pub parent: usize,
     /// Where the node's descendants end in the tree's list.

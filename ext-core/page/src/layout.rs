@@ -99,21 +99,15 @@ pub struct Window {
     pub sparse: bool,
 }
 
-/// Lines that the agent has been given. Equal lines are told apart by the one before them.
+/// The lines that the agent has been given, and how many times each.
 #[derive(Clone, Debug, Default)]
 pub struct Shown(BTreeMap<u64, usize>);
 
-fn keys(lines: &[Line]) -> impl Iterator<Item = u64> {
-    lines.iter().scan("", |before, line| {
-        let mut hasher = DefaultHasher::new();
-        match line.handle {
-            Some(handle) => (handle, &line.text).hash(&mut hasher),
-            None if line.kind == Kind::Group => line.text.hash(&mut hasher),
-            None => (*before, &line.text).hash(&mut hasher),
-        }
-        *before = &line.text;
-        Some(hasher.finish())
-    })
+/// The same for a line in any reading of a page, and different for its twin in the next row.
+fn key(line: &Line) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    (line.handle, line.block, &line.text).hash(&mut hasher);
+    hasher.finish()
 }
 
 pub fn window(lines: &[Line]) -> Window {
@@ -167,10 +161,10 @@ pub fn window(lines: &[Line]) -> Window {
         left_out: [false; 4],
         sparse,
     };
-    for ((line, key), chosen) in lines.iter().zip(keys(lines)).zip(chosen) {
+    for (line, chosen) in lines.iter().zip(chosen) {
         if chosen {
             window.lines.push(line.clone());
-            *window.shown.0.entry(key).or_default() += 1;
+            *window.shown.0.entry(key(line)).or_default() += 1;
         } else if line.behind {
             window.left_out[3] = true;
         } else if line.kind != Kind::Group || line.handle.is_some() {
@@ -198,38 +192,26 @@ pub fn window(lines: &[Line]) -> Window {
 }
 
 /// The lines of the whole page that a window did not show.
-pub fn rest(lines: Vec<Line>, Shown(mut shown): Shown) -> Vec<Line> {
-    let keys: Vec<_> = keys(&lines).collect();
-    let mut was_shown = |key| {
+pub fn rest(mut lines: Vec<Line>, Shown(mut shown): Shown) -> Vec<Line> {
+    lines.retain(|line| {
         shown
-            .get_mut(&key)
+            .get_mut(&key(line))
             .filter(|left| **left > 0)
             .map(|left| *left -= 1)
-            .is_some()
-    };
+            .is_none()
+    });
     lines
-        .into_iter()
-        .zip(keys)
-        .filter(|(_, key)| !was_shown(*key))
-        .map(|(line, _)| line)
-        .collect()
 }
 
 /// The lines that a scroll brought on screen.
-pub fn came_into_view(before: &[Line], after: Vec<Line>) -> Vec<Line> {
+pub fn came_into_view(before: &[Line], mut lines: Vec<Line>) -> Vec<Line> {
     let in_view = |line: &Line| line.away == 0 && !line.behind && line.stands_alone();
-    let was: BTreeSet<_> = keys(before)
-        .zip(before)
-        .filter(|(_, line)| in_view(line))
-        .map(|(key, _)| key)
+    let was: BTreeSet<_> = before
+        .iter()
+        .filter(|line| in_view(line))
+        .map(key)
         .collect();
-    let keys: Vec<_> = keys(&after).collect();
-    let mut lines: Vec<_> = after
-        .into_iter()
-        .zip(keys)
-        .filter(|(line, key)| in_view(line) && !was.contains(key))
-        .map(|(line, _)| line)
-        .collect();
+    lines.retain(|line| in_view(line) && !was.contains(&key(line)));
     let least = lines.iter().map(|line| line.depth).min().unwrap_or(0);
     lines.iter_mut().for_each(|line| line.depth -= least);
     lines

@@ -223,19 +223,14 @@ impl Tree<'_> {
         if let Some(row) = row.filter(|&row| {
             self.seen(row).len() < own + 400 && own < 80 && !role::is_group(self.nodes[at].role)
         }) {
-            return format!(" in {}", quote(&mask::addresses(self.seen(row)), 60));
+            return format!(" in {}", quote(self.seen(row), 60));
         }
         let heading = (0..at)
             .rev()
             .take(2_000)
             .find(|&other| self.nodes[other].role == "heading" && !self.seen(other).is_empty());
         heading
-            .map(|heading| {
-                format!(
-                    " under {}",
-                    quote(&mask::addresses(clip(self.seen(heading), 1_000)), 50)
-                )
-            })
+            .map(|heading| format!(" under {}", quote(self.seen(heading), 50)))
             .unwrap_or_default()
     }
 
@@ -246,8 +241,8 @@ impl Tree<'_> {
             self.is_control(at) && !matches!(self.nodes[at].role, "checkbox" | "radio")
         });
         let values = fields.filter_map(|at| crate::name::value(&self.nodes[at]));
-        std::iter::once(&*self.text)
-            .chain(values)
-            .any(|shown| typed(&mask::addresses(shown)).contains(&text))
+        std::iter::once((&*self.text).into())
+            .chain(values.map(mask::addresses))
+            .any(|shown| typed(&shown).contains(&text))
     }
 }

@@ -78,7 +78,7 @@ pub(crate) fn picture(tree: &Tree, cell: usize) -> String {
         .filter(|&at| tree.nodes[at].role == "img" && tree.nodes[at].is_seen());
     pictures
         .take(5)
-        .map(|at| tree.name(at).0)
+        .map(|at| tree.item(at).name)
         .collect::<Vec<_>>()
         .join(" ")
 }
@@ -99,7 +99,7 @@ pub(crate) fn field_text(tree: &Tree, at: usize) -> Option<String> {
             .to_owned(),
         ),
         _ => item::describe_secret(node)
-            .map(|secret| format!("({secret})"))
+            .map(|secret| format!("[{secret}]"))
             .or_else(|| Some(mask::addresses(name::value(node)?).into_owned())),
     }
 }
@@ -238,10 +238,10 @@ fn repeat(text: &str, spare: &mut usize) -> String {
 
 fn cell_text(tree: &Tree, cell: usize) -> String {
     let fields = tree.span(cell).filter_map(|at| field_text(tree, at));
-    let seen = Some(mask::addresses(tree.seen(cell)).into_owned()).filter(|text| !text.is_empty());
+    let seen = Some(tree.seen(cell).to_owned()).filter(|text| !text.is_empty());
     let text = seen.into_iter().chain(fields).collect::<Vec<_>>().join(" ");
     if text.is_empty() {
-        mask::addresses(&picture(tree, cell)).into_owned()
+        picture(tree, cell)
     } else {
         text
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
     facts::{Facts, GAP, Handle, Node, flag},
-    role,
+    mask, role,
     words::push_collapsed,
 };
 
@@ -58,6 +58,9 @@ impl<'a> Tree<'a> {
             }
         }
         tree.gather_text();
+        if tree.mask_split_addresses() {
+            tree.gather_text();
+        }
         tree.mark_controls();
         tree
     }
@@ -109,6 +112,7 @@ impl<'a> Tree<'a> {
     }
 
     fn gather_text(&mut self) {
+        (self.text, self.starts) = Default::default();
         let mut block_ends = Vec::new();
         for (at, node) in self.nodes.iter().enumerate() {
             let mut parted = node.has(flag::BLOCK)
@@ -131,6 +135,43 @@ impl<'a> Tree<'a> {
             }
         }
         self.starts.push(self.text.len());
+    }
+
+    /// Each text is masked as it is read, but an address can be written across several elements.
+    /// The first of them gets all of it, masked. Returns whether there was one.
+    fn mask_split_addresses(&mut self) -> bool {
+        let (mut end, mut any) = (0, false);
+        while let Some(sign) = self.text[end..].find(['=', '/']) {
+            let start = self.text[..end + sign]
+                .rfind(' ')
+                .map_or(0, |space| space + 1);
+            end = self.text[start..]
+                .find(' ')
+                .map_or(self.text.len(), |space| start + space);
+            let node_at = |offset: usize| self.starts.partition_point(|start| *start <= offset) - 1;
+            let (first, last) = (node_at(start), node_at(end - 1));
+            if first == last {
+                continue;
+            }
+            let masked = mask::addresses(&self.text[start..end]);
+            if masked == self.text[start..end] {
+                continue;
+            }
+            let in_word = |c: char| !c.is_whitespace();
+            self.nodes[first].text = format!(
+                "{}{masked}",
+                self.nodes[first].text.trim_end_matches(in_word)
+            )
+            .into();
+            for node in self.nodes[first + 1..=last]
+                .iter_mut()
+                .filter(|node| node.is_seen())
+            {
+                node.text = node.text.trim_start_matches(in_word).to_owned().into();
+            }
+            any = true;
+        }
+        any
     }
 
     /// Goes from the leaves up, because a box that merely wraps a control is not another one.
@@ -314,6 +355,11 @@ fn inherit(node: &mut Node, parent: &Node) {
         0
     } else {
         parent.traits & INHERITED
+    };
+    node.block = if node.has(flag::BLOCK) {
+        node.id
+    } else {
+        parent.block
     };
     if node.is_text() {
         return;

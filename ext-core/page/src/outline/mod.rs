@@ -48,6 +48,8 @@ pub struct Line {
     /// Whether a modal dialog covers it.
     pub behind: bool,
     pub(crate) node: usize,
+    /// The id of the block that it is in, which is the same in every reading.
+    pub(crate) block: u32,
 }
 
 impl Line {
@@ -223,7 +225,7 @@ impl Builder<'_> {
             mute = true;
             let text = format!(
                 "heading {} h{}",
-                quote(&mask::addresses(tree.seen(at)), ROW_BYTES),
+                quote(tree.seen(at), ROW_BYTES),
                 crate::item::heading_level(node)
             );
             Some(self.line(at, Kind::Text, text))
@@ -310,7 +312,7 @@ impl Builder<'_> {
             let mut texts: Vec<_> = cells.iter().map(|&cell| self.cell_text(cell)).collect();
             while texts.pop_if(|text| text.is_empty()).is_some() {}
             for cell in &texts {
-                text.extend([" ", &quote(&mask::addresses(cell), 2 * ROW_BYTES)]);
+                text.extend([" ", &quote(cell, 2 * ROW_BYTES)]);
             }
         }
         if tree.nodes[at].is("aria-selected") {
@@ -362,7 +364,7 @@ impl Builder<'_> {
         if let Some(value) =
             name::value(node).filter(|value| clip(value, VALUE_CHARS).len() < value.len())
         {
-            texts.extend(run::quoted_pieces(value));
+            texts.extend(run::quoted_pieces(&mask::addresses(value)));
         }
         for (count, text) in texts.into_iter().enumerate() {
             // Long lists are the first thing to leave out.
@@ -388,6 +390,7 @@ impl Builder<'_> {
             focused: false,
             behind: false,
             node,
+            block: self.tree.nodes[node].block,
         }
     }
 

@@ -4,7 +4,7 @@ use super::{Line, Options};
 use crate::{
     Tree,
     facts::{Node, flag},
-    mask, quote,
+    quote,
     words::{pieces, push_collapsed},
 };
 
@@ -107,10 +107,8 @@ impl Run {
     }
 }
 
-/// Addresses are masked again here, because one can be written across several elements.
 pub(super) fn quoted_pieces(text: &str) -> Vec<String> {
-    let text = mask::addresses(text.trim());
-    pieces(&text, LINE_BYTES)
+    pieces(text.trim(), LINE_BYTES)
         .map(|piece| quote(piece.trim_end(), usize::MAX))
         .collect()
 }

@@ -24,7 +24,7 @@ pub fn markdown(tree: &Tree, part: Part, page: &str) -> String {
 }
 
 pub fn plain(tree: &Tree, part: Part) -> String {
-    mask::addresses(&Writer::default().write(tree, part)).into_owned()
+    Writer::default().write(tree, part)
 }
 
 /// What to do on leaving an element.
@@ -154,7 +154,8 @@ impl Writer<'_> {
                 '|' => self.table.is_some(),
                 _ if self.code > 0 => false,
                 '`' => true,
-                '*' => !rest.starts_with(' '),
+                // Three in a row are a mask.
+                '*' => !rest.starts_with([' ', '*']) && !text[..at].ends_with('*'),
                 '<' => rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/'),
                 ']' => rest.starts_with('('),
                 '#' | '>' => at == 0 && starts_line && (c == '>' || rest.starts_with([' ', '#'])),
@@ -357,7 +358,7 @@ impl Writer<'_> {
                 .max(2)
                 + 1,
         );
-        let code = mask::addresses(code.trim_matches('\n'));
+        let code = code.trim_matches('\n');
         let (first, last) = (fence.clone() + language.unwrap_or_default(), fence);
         let marks = self.marks;
         self.part(2);
