@@ -1,7 +1,5 @@
 // The page as it is drawn: shadow roots, slots, labels, and which fields hold secrets.
 
-/* exported shadowOf flatParent flatChildren deepAll deepActive deepAt labelsOf contentBox secretOf */
-
 /** The built-in elements that may have a shadow root. Asking the browser is too slow to do for all. */
 const SHADOW_HOSTS = /^(div|span|p|section|article|aside|header|footer|main|nav|blockquote|body|h[1-6])$|-/;
 
@@ -31,18 +29,22 @@ function flatChildren(el) {
   return children;
 }
 
-/** Matches in the document and in every shadow root. @param {string} selector @returns {Element[]} */
-function deepAll(selector) {
-  /** @type {(Document | ShadowRoot)[]} */
-  const roots = [document];
+/** `start`, and every shadow root on or under it. @param {Document | ShadowRoot | Element} start */
+function deepRoots(start = document) {
+  const roots = [start];
   for (const root of roots) {
     const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
-    while (walker.nextNode()) {
-      const inner = shadowOf(/** @type {Element} */ (walker.currentNode));
+    for (let node = /** @type {Node | null} */ (root); node; node = walker.nextNode()) {
+      const inner = node instanceof Element && shadowOf(node);
       if (inner) roots.push(inner);
     }
   }
-  return roots.flatMap((root) => [...root.querySelectorAll(selector)]);
+  return roots;
+}
+
+/** Matches in the document and in every shadow root. @param {string} selector @returns {Element[]} */
+function deepAll(selector) {
+  return deepRoots().flatMap((root) => [...root.querySelectorAll(selector)]);
 }
 
 /** @param {(root: Document | ShadowRoot) => Element | null} pick @returns {Element | null} */

@@ -1,8 +1,6 @@
 // What an element stands for. Pages reuse one node for another row or another button, and a ref
 // must not follow it there. This runs in the page so that a click can check it at the last instant.
 
-/* exported stampOf meant */
-
 /** @typedef {{ stamp: number, self: string, words: string, row: string[] }} Meaning */
 /** @typedef {{ parts: Map<Element, string[]>, rows: Map<Element, Element | null> }} Memo What one pass has worked out. */
 

@@ -1,7 +1,5 @@
 // What a person can see of an element or a piece of text, and how far it is from the viewport.
 
-/* exported SEEN sightOfPage sightOf sightOfText distance keepsSpace */
-
 /** The flags in a record. `facts.rs` has the same list. */
 const SEEN = { BLOCK: 1, UNSEEN: 2, FAINT: 4, HIDDEN: 8, POINTER: 16, HOVER: 32, PRE: 64, FLOATING: 128 };
 

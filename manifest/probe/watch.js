@@ -31,12 +31,6 @@ function placeOf(el) {
 /** @param {{ node: number }} args */
 ops.place = ({ node }) => placeOf(/** @type {Element} */ (nodeOf(node)));
 
-/** Every drawn frame and secret field. */
-ops.sensitive = () =>
-  deepAll("input,textarea,select,iframe,frame,object,embed,fencedframe")
-    .filter((el) => el.getClientRects().length && (isFrame(el) || secretOf(el)))
-    .map(placeOf);
-
 // Nothing tells an extension which element holds a frame. So a readable frame posts a key that only
 // the worker knows, and its parent looks at who sent it. No message ever goes to another frame.
 

@@ -4,14 +4,14 @@ use tablatch_e2e::{Value, json};
 
 use crate::Tab;
 
-const PAGES: &[(&str, &str)] = &[
-    ("/reading/controls.html", "Last control"),
-    ("/reading/mui.html", "Last control"),
-    ("/reading/radix.html", "Last control"),
-    ("/reading/shoelace.html", "Last control"),
-    ("/reading/bootstrap.html", "Last control"),
-    ("/rust/book/ch08-01-vectors.html", "Next chapter"),
-    ("/rust/std/cell/struct.OnceCell.html", "try_into"),
+const PAGES: &[&str] = &[
+    "/reading/controls.html",
+    "/reading/mui.html",
+    "/reading/radix.html",
+    "/reading/shoelace.html",
+    "/reading/bootstrap.html",
+    "/rust/book/ch08-01-vectors.html",
+    "/rust/std/cell/struct.OnceCell.html",
 ];
 
 /// The ARIA role for one of Chromium's, if it is a control's.
@@ -65,35 +65,34 @@ fn browser_controls(tab: &Tab) -> Vec<(String, String)> {
     controls
 }
 
+fn is_permalink(tab: &Tab, number: usize) -> bool {
+    tab.page.eval(&format!("(link => link?.hash === '#' + link?.parentNode.id)(document.querySelector(`[data-compared='{number}']`))")) == true
+}
+
 #[test]
 fn roles_and_names_agree_with_the_browser() {
     let (mut compared, mut added, mut differences) = (0, 0, Vec::new());
-    for (path, last) in PAGES {
+    for path in PAGES {
         let tab = Tab::at(path);
-        tab.ok("wait", json!({ "target": format!("{last:?}") }));
+        if path.starts_with("/reading/") {
+            tab.ok("wait", json!({ "target": "Last control" }));
+        }
         assert!(tab.snapshot().text.chars().count() <= 8_000, "{path}");
-        let found = tab.ok("find", json!({ "text": last }));
-        assert!(
-            found.data["refs"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .any(|found| found["name"] == *last),
-            "{}",
-            found.text
-        );
-
         let whole = tab.paged("snapshot", json!({ "all": true, "controls": true }));
         let controls = browser_controls(&tab);
         assert!(controls.len() > 10, "{path}");
+        let (role, last) = controls.last().unwrap();
+        tab.ok("find", json!({ "role": role, "text": last }))
+            .has(&format!("{role} {last:?}"));
         for (number, (role, name)) in controls.iter().enumerate() {
             let reply = tab.target(&format!("[data-compared='{number}']"));
             let ours: &Value = &reply.data["refs"][0];
             let our_name = ours["name"].as_str().unwrap_or_default();
+            // A heading's link to itself is left to `find`.
             let listed = whole.contains(&format!(
                 "{} {role}",
                 ours["ref"].as_str().unwrap_or("none")
-            ));
+            )) || (ours["role"] == "link" && is_permalink(&tab, number));
             // A long name is printed cut.
             let same =
                 our_name == name || (name.chars().count() > 150 && name.starts_with(our_name));

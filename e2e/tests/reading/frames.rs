@@ -19,14 +19,14 @@ fn each_frame_is_read_at_its_own_level() {
         &format!(
             "<p>Widget text</p>{}{}",
             frame(&RIG, "app", "/inner"),
-            frame(&RIG, "bank", "/vault")
+            frame(&RIG, "vault", "/vault")
         ),
     );
     let tab = Tab::with(&format!(
         "{}{}<iframe srcdoc='<button>Inline</button>'></iframe><div><template shadowrootmode=closed>{}{}</template></div>",
-        frame(&RIG, "bank", "/vault"),
+        frame(&RIG, "vault", "/vault"),
         frame(&RIG, "widget", "/widget"),
-        frame(&RIG, "bank", "/vault"),
+        frame(&RIG, "vault", "/vault"),
         frame(&RIG, "widget", "/shadowed"),
     ));
     let snapshot = tab.ok("snapshot", json!({ "all": true }));
@@ -35,8 +35,13 @@ fn each_frame_is_read_at_its_own_level() {
         .has(r#"button "Inline""#)
         .has(r#"button "Shadowed""#)
         .lacks("VAULT")
-        .lacks("bank");
-    assert_eq!(snapshot.text.matches("frame not readable").count(), 3);
+        .lacks("vault.localhost");
+    assert_eq!(
+        snapshot.text.matches("frame not readable").count(),
+        3,
+        "{}",
+        snapshot.text
+    );
     let deep = snapshot.ref_of("Deep");
     for target in [&deep, "#deep", "Deep"] {
         tab.target(target).has(&format!("{deep} button"));
@@ -44,8 +49,11 @@ fn each_frame_is_read_at_its_own_level() {
     tab.ok("text", json!({})).has("Widget text").lacks("VAULT");
     assert_eq!(tab.ok("find", json!({ "text": "vault" })).data["count"], 0);
     tab.ok("wait", json!({ "text": "VAULT", "gone": true }));
-    tab.target(&snapshot.ref_of("not readable")).fails("denied");
-    tab.target("30,25").fails("denied");
+    for target in [&snapshot.ref_of("not readable"), "30,25"] {
+        tab.timeout(2_000)
+            .rpc("snapshot", json!({ "target": target }))
+            .fails("approval_pending");
+    }
 }
 
 #[test]

@@ -19,13 +19,8 @@ use std::{
 
 use tablatch_e2e::{Agent, Page, Reply, Rig, Value, json};
 
-static RIG: LazyLock<Rig> = LazyLock::new(|| {
-    Rig::with_rules(&[
-        ("app.localhost", "act"),
-        ("widget.localhost", "read"),
-        ("bank.localhost", "deny"),
-    ])
-});
+static RIG: LazyLock<Rig> =
+    LazyLock::new(|| Rig::with_rules(&[("app.localhost", "act"), ("widget.localhost", "read")]));
 
 /// A tab in the shared browser, with an agent of its own.
 struct Tab {
@@ -47,7 +42,11 @@ impl Tab {
     fn in_rig(rig: &Rig, path: &str) -> Self {
         let number = unique();
         // The query tells two tabs on one fixture apart.
-        let query = if path.starts_with("/reading/") { format!("?tab={number}&") } else { String::new() };
+        let query = if path.starts_with("/reading/") {
+            format!("?tab={number}&")
+        } else {
+            String::new()
+        };
         let url = rig.url("app", &format!("{path}{query}"));
         let agent = rig.agent(&format!("reader-{number}"));
         agent.ok("open", json!({ "url": url }));

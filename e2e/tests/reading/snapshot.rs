@@ -115,7 +115,8 @@ fn a_modal_comes_first_and_folds_what_it_covers() {
         ("radix", "Dig up", "Dig up the bed?"),
     ] {
         let tab = Tab::at(&format!("/reading/{library}.html"));
-        tab.page.wait_for(&format!("[...document.querySelectorAll('button')].find(b => b.textContent === {opener:?})?.click() ?? document.querySelector('[role=dialog]') !== null"));
+        tab.ok("wait", json!({ "target": opener }));
+        tab.ok("click", json!({ "target": opener }));
         tab.ok("wait", json!({ "text": title }));
         tab.snapshot()
             .has(title)

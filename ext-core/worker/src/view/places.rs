@@ -115,38 +115,3 @@ pub async fn labels(permit: &Permit, full: bool) -> Result<Vec<(String, Rect)>> 
         .collect())
 }
 
-/// A secret field or an unreadable frame, which a capture must not show.
-pub struct Sensitive {
-    pub permit: Permit,
-    pub node: u32,
-    pub rect: Rect,
-    pub is_frame: bool,
-}
-
-/// All that is sensitive in a document and its readable frames. It fails rather than miss one.
-pub async fn sensitive(permit: &Permit) -> Result<Vec<Sensitive>> {
-    let mut found = Vec::new();
-    let mut documents = vec![permit.clone()];
-    while let Some(permit) = documents.pop() {
-        let places: Vec<Place> = permit.probe("sensitive", json!({})).await?;
-        let has_frames = places.iter().any(|place| place.frame.is_some());
-        let mut readable = if has_frames {
-            frames::readable(&permit).await?
-        } else {
-            Default::default()
-        };
-        let around = frames_around(&permit).await?;
-        for Place { node, rect, frame } in places {
-            match readable.remove(&node) {
-                Some(child) => documents.push(child),
-                None => found.push(Sensitive {
-                    permit: permit.clone(),
-                    node,
-                    rect: outermost(rect, &around),
-                    is_frame: frame.is_some(),
-                }),
-            }
-        }
-    }
-    Ok(found)
-}
