@@ -6,6 +6,8 @@ use js_sys::Date;
 use leptos::prelude::*;
 use tablatch_policy::Time;
 
+use crate::worker::follow;
+
 /// How long a control that has appeared, changed or moved ignores clicks: longer than it takes to
 /// notice the change and hold back a click that was meant for something else.
 const GUARD: Duration = Duration::from_millis(600);
@@ -71,7 +73,7 @@ pub fn unsettled<T: PartialEq + Send + Sync + 'static>(
     from_start: bool,
 ) -> Signal<bool> {
     let changes = Memo::new(move |count: Option<&u32>| {
-        source.track();
+        follow(source);
         count.map_or(u32::from(from_start), |count| count + 1)
     });
     let settled = RwSignal::new(0);

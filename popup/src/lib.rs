@@ -42,5 +42,9 @@ fn start() {
                 None => view! { <Toolbar /> }.into_any(),
             }
         });
+        // The time to this mark is the popup's opening time.
+        window()
+            .performance()
+            .map(|timeline| timeline.mark("shown"));
     });
 }

@@ -9,7 +9,7 @@ use tablatch_protocol::Level;
 use crate::{
     import::Transfer,
     widgets::{Chip, LevelPicker, LevelSelect, count, keep_focus},
-    worker::{ask, worker},
+    worker::{ask, follow, worker},
 };
 
 #[component]
@@ -100,7 +100,7 @@ fn RuleList() -> impl IntoView {
     let (search, wanted) = (RwSignal::new(String::new()), RwSignal::new(0));
     let page = RwSignal::new(RulePage::default());
     Effect::new(move || {
-        revision.track();
+        follow(revision);
         ask(
             Message::Query(Query::Rules {
                 search: search.get(),
@@ -196,7 +196,7 @@ fn TestAddress() -> impl IntoView {
     let revision = worker().pick(|view| view.status.activity_revision);
     let (address, result) = (RwSignal::new(String::new()), RwSignal::new(None));
     Effect::new(move || {
-        revision.track();
+        follow(revision);
         let address = address.get();
         let is_blank = address.trim().is_empty();
         ask(Message::Query(Query::Test(address)), move |answer| {

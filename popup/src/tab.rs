@@ -12,7 +12,7 @@ use crate::{
     clock::unsettled,
     share::{Share, ShareEverything, ShareOptions},
     widgets::{Chip, LevelPicker, Origin, keep_focus},
-    worker::worker,
+    worker::{follow, worker},
 };
 
 #[component]
@@ -26,7 +26,7 @@ pub fn ThisTab() -> impl IntoView {
     let reachable = Memo::new(move |_| site.with(Option::is_some));
     let share = Share::new();
     let content = move || {
-        reachable.track();
+        follow(reachable);
         let Some(first) = site.get_untracked() else {
             return view! {
                 <p id="verdict" class="verdict">"Agents cannot reach this page"</p>

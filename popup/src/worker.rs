@@ -92,6 +92,12 @@ impl Worker {
     }
 }
 
+/// Runs the current effect again whenever the memo changes. `track` would not do: a memo that is
+/// never read is never computed, and so hears of no change.
+pub fn follow<T: Send + Sync + 'static>(memo: Memo<T>) {
+    memo.with(|_| ());
+}
+
 /// Sends a message. The worker answers them in order, so a later answer is never overwritten.
 pub fn ask(message: Message, then: impl FnOnce(Answer) + 'static) {
     let (sender, answer) = oneshot::channel();

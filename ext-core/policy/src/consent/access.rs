@@ -32,7 +32,12 @@ enum State {
 
 impl Consent {
     /// Checks a command's level, and raises a request if an answer could give it.
-    pub fn require(&mut self, caller: Caller, need: &Need) -> Verdict<Decision> {
+    pub fn require(
+        &mut self,
+        caller: Caller,
+        need: &Need,
+        reason: Option<&str>,
+    ) -> Verdict<Decision> {
         loop {
             let Standing { subject, state } = self.standing(caller, need);
             match state {
@@ -47,7 +52,7 @@ impl Consent {
                     self.effects.run = true;
                 }
                 State::Lacks(wanted, cause) => {
-                    let asked = self.prompts.ask_access(caller, vec![wanted], None);
+                    let asked = self.prompts.ask_access(caller, vec![wanted], reason);
                     return self.wait(asked, &format!("{} on {subject}{cause}", need.level));
                 }
                 State::Refused(refusal) => return Verdict::Refuse(refusal),

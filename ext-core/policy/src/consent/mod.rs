@@ -120,6 +120,22 @@ impl Consent {
         self.effects.run |= drop_where(grants, |grant| grant.once == Some(Once::Taken { call }));
     }
 
+    /// Offers again the grants for once that a call took only in order to ask for them.
+    pub fn give_back(&mut self, caller: Caller) {
+        let taken = Some(Once::Taken { call: caller.call });
+        for grant in self
+            .policy
+            .grants
+            .iter_mut()
+            .filter(|grant| grant.once == taken)
+        {
+            grant.once = Some(Once::Offered {
+                agents: vec![caller.name()],
+            });
+            self.effects.run = true;
+        }
+    }
+
     /// Notes that an agent, not the person, took the tab to this origin.
     pub fn steer(&mut self, tab: TabId, site: &Site) {
         let steered = &mut self.policy.steered;

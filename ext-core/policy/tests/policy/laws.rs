@@ -104,7 +104,7 @@ fn world() -> impl Strategy<Value = World> {
 /// All that can happen without the person.
 #[derive(Clone, Debug)]
 enum Step {
-    Require(Place, Level, bool),
+    Require(Box<Place>, Level, bool),
     Request(Vec<Place>, Level),
     Limit(String, Level),
     Handover(i32),
@@ -116,8 +116,11 @@ enum Step {
 
 fn step() -> impl Strategy<Value = Step> {
     prop_oneof![
-        (place(), level(), any::<bool>())
-            .prop_map(|(place, level, named)| Step::Require(place, level, named)),
+        (place(), level(), any::<bool>()).prop_map(|(place, level, named)| Step::Require(
+            Box::new(place),
+            level,
+            named
+        )),
         (vec(place(), 0..3), level()).prop_map(|(places, level)| Step::Request(places, level)),
         (pattern(), level()).prop_map(|(site, level)| Step::Limit(site, level)),
         (1..3).prop_map(Step::Handover),

@@ -153,6 +153,7 @@ impl World {
                 level,
                 named,
             },
+            None,
         )
     }
 

@@ -1,6 +1,6 @@
 //! Holding a command until the person has answered.
 
-use std::rc::Rc;
+use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use tablatch_policy::{Caller, Consent, Need, Place, Role, Sensitive, Verdict};
 use tablatch_protocol::{Code, Error, Level};
@@ -19,6 +19,28 @@ pub struct Confirmation<'a> {
     pub files: Vec<(String, usize)>,
     /// Stands for the payload, so that a yes covers no other.
     pub digest: String,
+}
+
+thread_local! {
+    /// The reasons of the calls that are [`only_asking`].
+    static REASONS: RefCell<BTreeMap<u64, String>> = RefCell::default();
+}
+
+/// For a `request_access` that has to pass the gate to find its frame. The requests that it raises
+/// on the way carry its reason, and a yes for once is left for the agent's next command.
+pub fn only_asking(call: &Call, reason: Option<String>) {
+    let (serial, agent) = (call.serial, call.agent().to_owned());
+    REASONS.with_borrow_mut(|all| all.extend(reason.map(|reason| (serial, reason))));
+    call.keep(Finally::new(move || {
+        REASONS.with_borrow_mut(|all| all.remove(&serial));
+        state::update(|consent| {
+            consent.give_back(Caller {
+                call: serial,
+                agent: &agent,
+                now: time::now(),
+            })
+        });
+    }));
 }
 
 pub fn caller(call: &Call) -> Caller<'_> {
@@ -81,7 +103,11 @@ pub async fn require(call: &Rc<Call>, place: &Place, level: Level, named: bool) 
         level,
         named,
     };
-    let decision = settle(call, |consent, caller| consent.require(caller, &need)).await?;
+    let reason = REASONS.with_borrow(|all| all.get(&serial).cloned());
+    let decision = settle(call, |consent, caller| {
+        consent.require(caller, &need, reason.as_deref())
+    })
+    .await?;
     note_site();
     call.trail.borrow_mut().decided_by = Some(decision.why.kind().to_owned());
     if let (Role::Top, Some(tab)) = (&place.role, place.tab) {

@@ -7,10 +7,10 @@ use tablatch_policy::{Need, Pattern, Place, Site, SiteError};
 use tablatch_protocol::{Code, Error, Level, Reply, commands};
 
 use super::{
-    asking::{caller, settle},
+    asking::{caller, only_asking, settle},
     state,
 };
-use crate::{Result, call::Call, gate, tabs};
+use crate::{Result, call::Call, gate, tabs, view};
 
 /// Adds the switches, the default level and any trouble to the reply of `status`.
 pub fn status(reply: Reply) -> Reply {
@@ -67,6 +67,27 @@ pub async fn request_access(call: &Rc<Call>, params: commands::RequestAccess) ->
                 note_named(call, first.place.site.origin());
             }
             needs
+        }
+        (None, Some(target)) if level >= Level::Read && view::is_ref(&target) => {
+            let gone = || {
+                Error::new(
+                    Code::StaleRef,
+                    format!("{} is in no open tab", quote(&target, 20)),
+                )
+                .hint("take a new snapshot")
+            };
+            only_asking(call, params.reason.clone());
+            let page =
+                gate::admit(call, view::tab_of(&target).ok_or_else(gone)?, Level::Read).await?;
+            let place = view::request_frame(&page, &target, level)
+                .await?
+                .place()
+                .clone();
+            vec![Need {
+                place,
+                level,
+                named: false,
+            }]
         }
         (None, Some(target)) => vec![Need {
             place: gate::place(tabs::named(&target).await?).await?,
