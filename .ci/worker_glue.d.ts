@@ -5,5 +5,6 @@ declare const BUILD: string;
 declare function newBindings(): {
   (options: { module_or_path: string }): Promise<unknown>;
   start(): Promise<void>;
+  retire(): void;
   on_event(name: string, args: unknown[]): void;
 };

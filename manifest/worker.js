@@ -33,13 +33,13 @@ const EVENTS = [
 
 /** @type {[string, unknown[]][]} */
 const queued = [];
-/** @type {((name: string, args: unknown[]) => void) | undefined} */
-let deliver;
+/** @type {ReturnType<typeof newBindings> | undefined} */
+let running;
 
 for (const name of EVENTS) {
   const [api, event] = name.split(".");
   Reflect.get(chrome, api)?.[event].addListener((/** @type {unknown[]} */ ...args) => {
-    if (deliver) deliver(name, args);
+    if (running) running.on_event(name, args);
     else queued.push([name, args]);
   });
 }
@@ -56,15 +56,28 @@ async function readPairing() {
   return new Promise(() => {});
 }
 
-/** Starts a fresh instance. A panic leaves the old one unusable, so its hook calls this too. */
 async function boot() {
-  deliver = undefined;
   const bindings = newBindings();
   await readPairing();
   await bindings({ module_or_path: "worker_bg.wasm" });
   await bindings.start();
-  deliver = bindings.on_event;
-  for (const [name, args] of queued.splice(0)) bindings.on_event(name, args);
+  running = bindings;
+  for (const [name, args] of queued.splice(0)) running?.on_event(name, args);
 }
+
+/** Replaces an instance that has panicked or trapped, since its state cannot be trusted. */
+function recover() {
+  const broken = running;
+  if (!broken) return;
+  running = undefined;
+  boot();
+  broken.retire();
+}
+
+// Running out of stack or memory traps without reaching the panic hook.
+self.addEventListener("error", recover);
+self.addEventListener("unhandledrejection", ({ reason }) => {
+  if (reason instanceof WebAssembly.RuntimeError || reason instanceof RangeError) recover();
+});
 
 boot();

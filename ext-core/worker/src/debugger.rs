@@ -14,16 +14,16 @@ use futures::{
 };
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
-use tablatch_protocol::{Code, Error};
+use tablatch_protocol::{Code, Error, Level};
 use wasm_bindgen_futures::spawn_local;
 
 use crate::{
     Result,
     chrome::{self, Failure, Json, Listener},
     consent,
-    gate::Permit,
+    gate::{self, Permit},
     record,
-    tabs::TabId,
+    tabs::{self, TabId},
     time,
 };
 
@@ -76,10 +76,13 @@ pub async fn start() -> Result<(), Failure> {
         loop {
             consent::changed().await;
             let off = consent::unpaused().is_err() || !consent::debugger_allowed();
-            attached()
-                .into_iter()
-                .filter(|tab| off || consent::is_handed_over(*tab))
-                .for_each(detach);
+            for tab in attached() {
+                if off || consent::is_handed_over(tab) {
+                    detach(tab);
+                } else {
+                    spawn_local(detach_if_closed(tab));
+                }
+            }
         }
     });
     // An earlier worker may have left tabs attached. Detaching from another debugger's tab just fails.
@@ -201,6 +204,16 @@ async fn attach(tab: TabId) -> Result<(), Failure> {
         drop(configure(tab, None, domain, json!({})));
     }
     Ok(())
+}
+
+/// The debugging bar should not stay up for a tab that the person has just closed to agents.
+async fn detach_if_closed(tab: TabId) {
+    let is_closed = gate::place(tab)
+        .await
+        .is_ok_and(|place| consent::standing_level(&place) < Level::Read);
+    if is_closed && !tabs::is_busy(tab) {
+        detach(tab);
+    }
 }
 
 async fn detach_when_idle(tab: TabId, attachment: Rc<Attachment>) {

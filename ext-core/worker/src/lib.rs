@@ -28,8 +28,8 @@ type Result<T, E = tablatch_protocol::Error> = std::result::Result<T, E>;
 
 #[wasm_bindgen]
 extern "C" {
-    /// The loader's: starts a fresh instance of this module.
-    fn boot();
+    /// The loader's: calls [`retire`], and starts a fresh instance of this module.
+    fn recover();
 }
 
 /// Loads the stored state and dials the relay. The loader holds events back until this is done.
@@ -37,12 +37,10 @@ extern "C" {
 pub async fn start() -> Result<(), JsError> {
     std::panic::set_hook(Box::new(|panic| {
         web_sys::console::error_1(&panic.to_string().into());
-        chrome::retire();
-        link::abandon();
-        boot();
+        recover();
     }));
     chrome::storage::close_to_content_scripts().await?;
-    futures::future::try_join3(ids::start(), tabs::start(), agents::start()).await?;
+    futures::future::try_join4(ids::start(), tabs::start(), agents::start(), gate::start()).await?;
     futures::future::join(audit::start(), consent::start()).await;
     contain::start().await?;
     debugger::start().await?;
@@ -58,4 +56,11 @@ pub async fn start() -> Result<(), JsError> {
 #[wasm_bindgen]
 pub fn on_event(name: &str, args: js_sys::Array) {
     chrome::deliver(name, args);
+}
+
+/// Makes this instance inert, and drops the link so that the relay answers the calls in flight.
+#[wasm_bindgen]
+pub fn retire() {
+    chrome::retire();
+    link::abandon();
 }

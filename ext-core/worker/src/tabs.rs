@@ -125,6 +125,14 @@ pub async fn named(name: &str) -> Result<TabId> {
     })
 }
 
+/// Whether a command is running in the tab.
+pub fn is_busy(tab: TabId) -> bool {
+    TABS.with_borrow(|all| {
+        all.get(&tab)
+            .is_some_and(|known| known.turn.try_lock().is_none())
+    })
+}
+
 /// Waits until no other command is running in the tab.
 pub async fn turn(call: &Rc<Call>, tab: TabId) -> OwnedMutexGuard<()> {
     let busy = Error::new(

@@ -3,7 +3,7 @@
 use tablatch_policy::{Place, Role, Site};
 use tablatch_protocol::{Code, Error, Level};
 
-use super::Permit;
+use super::{Permit, creators};
 use crate::{
     Result,
     chrome::navigation::{self, Frame},
@@ -106,26 +106,30 @@ impl Permit {
 
     /// A frame with no address of its own is judged as its creator.
     fn place_of(&self, frame: &Frame) -> Option<Place> {
-        let site = match frame.url.split_once(':') {
-            None | Some(("about" | "data", _)) => return Some(self.place().clone()),
-            Some(("blob", creator)) if creator.starts_with("null") => {
-                return Some(self.place().clone());
+        let creator = match frame.url.split_once(':') {
+            Some(("blob", creator)) if !creator.starts_with("null") => {
+                Some(Site::parse(creator).ok()?)
             }
-            Some(("blob", creator)) => {
-                let site = Site::parse(creator).ok()?;
-                if site.origin() == self.place().site.origin() {
-                    return Some(self.place().clone());
-                }
-                site
-            }
-            _ => Site::parse(&frame.url).ok()?,
+            None | Some(("about" | "data" | "blob", _)) => creators::of(self.tab(), frame),
+            _ => return Site::parse(&frame.url).ok().map(|site| self.framed(site)),
         };
-        Some(Place {
+        // A blob's address names an origin, and no path.
+        let is_parent = |creator: &Site| {
+            frame.url.starts_with("blob:") && creator.same_origin(&self.place().site)
+        };
+        Some(match creator {
+            Some(creator) if !is_parent(&creator) => self.framed(creator),
+            _ => self.place().clone(),
+        })
+    }
+
+    fn framed(&self, site: Site) -> Place {
+        Place {
             site,
             tab: Some(tabs::judged(self.tab())),
             role: Role::Frame {
                 top: self.top().place().site.clone(),
             },
-        })
+        }
     }
 }

@@ -1,11 +1,13 @@
 //! The one gate. A handler reaches a page only through a [`Permit`], and only this module makes them.
 
+mod creators;
 mod frames;
 mod permit;
 mod probe;
 
 use std::rc::Rc;
 
+pub use creators::start;
 pub use frames::{Child, Closed};
 use futures::channel::oneshot;
 pub use permit::Permit;
