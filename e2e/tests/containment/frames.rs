@@ -16,25 +16,22 @@ fn a_frame_with_no_address_takes_its_creators_level() {
         .page("/writer", &format!("<script>{writer}</script>"));
     let closed = ["/blank", "/writer", "/data", "/blob"]
         .map(|path| format!("<iframe src='{}'></iframe>", rig.url("bank", path)));
-    let own = format!(
-        "<iframe srcdoc='From srcdoc'></iframe><iframe src='data:text/html,From data'></iframe><iframe id=a></iframe><iframe id=b></iframe>\
-         <script>a.contentDocument.body.append('From blank'); b.src = {}</script>",
-        blob("From blob")
-    );
-    rig.site.page("/page", &(closed.concat() + &own));
+    let own = "<iframe srcdoc='From srcdoc'></iframe><iframe src='data:text/html,From data'></iframe><iframe id=a></iframe>\
+               <script>a.contentDocument.body.append('From blank')</script>";
+    rig.site.page("/page", &(closed.concat() + own));
     rig.browser.open(&rig.url("app", "/page")).focus();
     rig.site.wait_for("/written");
     for _ in 0..2 {
         let outline = until("the page's own frames are there", || {
             let outline = rig.ok("snapshot", json!({ "all": true }));
             outline.lacks("MARKER");
-            ["srcdoc", "data", "blank", "blob"]
+            ["srcdoc", "data", "blank"]
                 .iter()
                 .all(|kind| outline.text.contains(&format!("From {kind}")))
                 .then_some(outline)
         });
         assert_eq!(
-            outline.text.matches("no access").count(),
+            outline.text.matches("not readable").count(),
             4,
             "{}",
             outline.text

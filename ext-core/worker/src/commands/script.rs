@@ -256,7 +256,7 @@ pub async fn cdp(permit: &Permit, Cdp { method, params, .. }: Cdp) -> Result<Rep
     check_method(&method, &params)?;
     let session = permit.debugger().await?;
     // The protocol reads straight through frames, so every one of them must be at `full`.
-    let frames = whole_tab(permit).await?;
+    let frames = whole_tab(permit, &session).await?;
     let context = context(permit, &session).await?;
     if method == "Runtime.evaluate" {
         params.insert("uniqueContextId".to_owned(), context.into());
@@ -265,7 +265,7 @@ pub async fn cdp(permit: &Permit, Cdp { method, params, .. }: Cdp) -> Result<Rep
     permit.call().acting();
     let result = session.send::<Value>(&method, params.into()).await;
     permit.verify().await?;
-    if whole_tab(permit).await? != frames {
+    if whole_tab(permit, &session).await? != frames {
         return Err(Error::new(
             Code::PageError,
             "the page's frames changed while the method ran, so its result was dropped",
@@ -324,14 +324,22 @@ fn check_method(method: &str, params: &Map<String, Value>) -> Result<()> {
 }
 
 /// The documents of all the tab's frames, provided that each is at `full`.
-async fn whole_tab(permit: &Permit) -> Result<Vec<String>> {
-    let document = |child| match child {
-        Child::Readable(frame) if frame.level() == Level::Full => Ok(frame.document().to_owned()),
-        _ => Err(Error::new(
+async fn whole_tab(permit: &Permit, session: &Session) -> Result<Vec<String>> {
+    let lower = || {
+        Error::new(
             Code::Denied,
             "cdp needs full on every frame of the page, and one is lower",
         )
-        .hint("eval stays within the top page")),
+        .hint("eval stays within the top page")
+    };
+    // The gate cannot see, and so cannot judge, a frame at a `blob:` address.
+    let tree: Value = session.send("Page.getFrameTree", json!({})).await?;
+    if tree.to_string().contains(r#""url":"blob:"#) {
+        return Err(lower());
+    }
+    let document = |child| match child {
+        Child::Readable(frame) if frame.level() == Level::Full => Ok(frame.document().to_owned()),
+        _ => Err(lower()),
     };
     permit
         .descendants()

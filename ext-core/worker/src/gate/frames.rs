@@ -104,32 +104,21 @@ impl Permit {
         )
     }
 
-    /// A frame with no address of its own is judged as its creator.
+    /// A frame with no address of its own is judged as its creator. The browser does not list a
+    /// `blob:` frame at all, so that one stays closed.
     fn place_of(&self, frame: &Frame) -> Option<Place> {
-        let creator = match frame.url.split_once(':') {
-            Some(("blob", creator)) if !creator.starts_with("null") => {
-                Some(Site::parse(creator).ok()?)
-            }
-            None | Some(("about" | "data" | "blob", _)) => creators::of(self.tab(), frame),
-            _ => return Site::parse(&frame.url).ok().map(|site| self.framed(site)),
+        let site = match frame.url.split_once(':') {
+            None | Some(("about" | "data", _)) => match creators::of(self.tab(), frame) {
+                Some(creator) => creator,
+                None => return Some(self.place().clone()),
+            },
+            _ => Site::parse(&frame.url).ok()?,
         };
-        // A blob's address names an origin, and no path.
-        let is_parent = |creator: &Site| {
-            frame.url.starts_with("blob:") && creator.same_origin(&self.place().site)
-        };
-        Some(match creator {
-            Some(creator) if !is_parent(&creator) => self.framed(creator),
-            _ => self.place().clone(),
-        })
-    }
-
-    fn framed(&self, site: Site) -> Place {
-        Place {
+        let top = self.top().place().site.clone();
+        Some(Place {
             site,
             tab: Some(tabs::judged(self.tab())),
-            role: Role::Frame {
-                top: self.top().place().site.clone(),
-            },
-        }
+            role: Role::Frame { top },
+        })
     }
 }
