@@ -14,6 +14,7 @@ function flatParent(node) {
   const parent = node.parentNode;
   if (parent instanceof ShadowRoot) return parent.host;
   if (!(parent instanceof Element)) return null;
+  if (parent.shadowRoot) return /** @type {Element} */ (node).assignedSlot ?? parent;
   // `assignedSlot` is null under a closed root.
   for (const slot of shadowOf(parent)?.querySelectorAll("slot") ?? []) {
     if (slot.assignedNodes().includes(node)) return slot;
@@ -96,7 +97,7 @@ function contentBox(frame) {
 
 /** What a field's autocomplete, name, id, placeholder or label says when it holds a secret. */
 const SECRET_HINTS = Object.entries({
-  password: /pass ?(word|wd|phrase|code|wort)|\b(pwd?|pass)\b|mot de passe|contraseña|пароль|密码|密碼|パスワード/,
+  password: /pass ?(word|wd|phrase|code|wort)|\bpwd?\b|^(user |login )?pass$|mot de passe|contraseña|пароль|密码|密碼|パスワード/,
   code: /one ?time (code|pin)|\b(t?otp|2 ?fa|mfa|pin(?! ?code))\b|(verification|authenticat\w+|auth|sms|recovery|backup|digit) ?code/,
   card: /\bcc ?(num|csc|exp)|card ?(num|no\b|code|exp|verif)|(credit|debit) ?card$|\b(cvv|cvc|csc)|security ?code/,
 });

@@ -27,7 +27,7 @@ function partsOf(el, memo) {
     const node = stack.pop();
     if (node instanceof Text) parts[parts.length - 1] += node.data.slice(0, 200);
     else if (!(node instanceof Comment) && parts[parts.length - 1].trim()) parts.push("");
-    if (node instanceof Element && !/^(style|script|select|textarea)$/.test(node.localName)) {
+    if (node instanceof Element && !/^(style|script|select|textarea|title)$/.test(node.localName)) {
       stack.push(null, ...flatChildren(node).slice(0, 64).reverse());
     }
   }

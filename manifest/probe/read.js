@@ -44,6 +44,20 @@ function pinnedElements() {
   ];
 }
 
+/** How far off an element is if that is past `limit`, or else 0. @param {Element} el @param {Sight} outer @param {number} limit */
+function farAway(el, { area }, limit) {
+  const box = el.getBoundingClientRect();
+  const away = distance(box, area);
+  // An element without height may hold something fixed, and content may overflow a short one.
+  if (!box.height || Math.abs(away) <= limit) return 0;
+  return away < 0 && (el.scrollHeight - box.height) * area.weight > -away - limit ? 0 : away;
+}
+
+/** Whether a control shows only an icon, or nothing. @param {Element} el @param {Memo} memo */
+function isWordless(el, memo) {
+  return !/[\p{L}\p{N}]/u.test(partsOf(el, memo).join()) && !el.hasAttribute("aria-label") && !el.getElementsByTagName("*")[20];
+}
+
 /** @param {string} text */
 function factText(text) {
   // eslint-disable-next-line no-control-regex
@@ -74,12 +88,13 @@ function fieldFacts(el) {
   return el instanceof HTMLButtonElement || value === undefined ? facts : facts + fact("@value", value, 1_000_000);
 }
 
-/** An icon's clues: generated content, and the title inside an SVG. @param {Element} el */
-function iconFacts(el) {
+/** Words that are in no text node: generated content, and an SVG's title. @param {Element} el */
+function drawnWords(el) {
   let facts = el.localName === "svg" ? fact("@title", el.querySelector("title")?.textContent ?? "") : "";
   for (const part of ["before", "after"]) {
-    const words = /"([^"]*)"$/.exec(getComputedStyle(el, `::${part}`).content)?.[1];
-    if (words) facts += fact(`@${part}`, words);
+    const style = getComputedStyle(el, `::${part}`);
+    const words = /"([^"]*)"$/.exec(style.content)?.[1];
+    if (words && style.display !== "none") facts += fact(`@${part}`, style.display === "inline" ? words : ` ${words} `);
   }
   return facts;
 }
@@ -111,13 +126,20 @@ function surroundings(el) {
 ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near, look, texts, prose, boxes }) => {
   const root = rootId === undefined ? null : rootStamp ? meant(rootId, rootStamp) : /** @type {Element} */ (nodeOf(rootId));
   const scope = root && surroundings(root);
-  const seen = look === "before" ? startBaseline() : look && baseline;
-  const windowed = near && (look === "after" ? seen?.near.size : document.getElementsByTagName("*")[400]);
+  const seen = look === "before" ? startBaseline() : look ? baseline : undefined;
   /** Each element that must be walked, and its child on the way down. @type {Map<Element, Element | null>} */
   const path = new Map();
-  for (let el of root ? [root] : windowed ? [...pinnedElements(), ...(seen?.touched ?? [])] : []) {
-    for (let child = null; el && !path.has(el); [child, el] = [el, flatParent(el)]) path.set(el, child);
-  }
+  /** @param {(Element | null)[]} elements */
+  const pin = (elements) => {
+    for (let el of elements) {
+      for (let child = null; el && !path.has(el); [child, el] = [el, flatParent(el)]) path.set(el, child);
+    }
+  };
+  pin([root]);
+  // A small page is walked whole. What shadow roots add to its size shows only on the way.
+  const skipFrom = !near ? Infinity : document.getElementsByTagName("*")[400] ? 0 : 1500;
+  if (seen) pin([...seen.touched]);
+  let skipping = false;
   const [memo, active, limit] = [newMemo(), deepActive(), innerHeight * (near ?? 1)];
   /** @type {Set<Element>} */
   const labels = new Set();
@@ -153,7 +175,8 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
     if (tag === "dialog" && el.matches(":modal")) found += fact("@modal", "");
     if (el === active) found += fact("@focused", "");
     if (sight.scrolls) found += fact("@scroll", [el.scrollLeft, el.scrollWidth - el.clientWidth, el.scrollTop, el.scrollHeight - el.clientHeight].map(Math.round).join(" "));
-    return hinted ? found + iconFacts(el) : found;
+    // Generated content is too dear to ask of every link.
+    return hinted || /^(button|summary|svg)$/.test(tag) ? found + drawnWords(el) : found;
   };
 
   /** @param {Element} start @param {boolean} isLabel A label names its control even when it is hidden. */
@@ -181,21 +204,15 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
         [afterBlock, skipped] = [false, 0];
         records++;
       } else if (node instanceof Element) {
-        if (windowed && !isLabel && !path.has(node)) {
-          let isNear = seen?.near.get(node);
-          let away = 1;
-          if (!isNear) {
-            const box = node.getBoundingClientRect();
-            away = distance(box, top.sight.area) || 1;
-            // An element without height may hold something fixed, and content may overflow a short one.
-            isNear ??= !box.height || Math.abs(away) <= limit || (away < 0 && (node.scrollHeight - box.height) * top.sight.area.weight > -away - limit) || /fixed/.test(node.getAttribute("style") ?? "");
-            seen?.near.set(node, isNear);
-          }
-          if (!isNear) {
-            if (Math.sign(away) !== skipped) facts += `${top.depth}\x02…\x020\x02${away}\x01`;
-            skipped = Math.sign(away);
-            continue;
-          }
+        if (!skipping && records >= skipFrom) pin(pinnedElements());
+        skipping = records >= skipFrom;
+        const known = isLabel || path.has(node) || seen?.near.get(node);
+        const far = known || (known === undefined && !skipping) ? 0 : farAway(node, top.sight, limit) || (known === false ? 1 : 0);
+        if (!isLabel) seen?.near.set(node, !far);
+        if (far) {
+          if (Math.sign(far) !== skipped) facts += `${top.depth}\x02…\x020\x02${far}\x01`;
+          skipped = Math.sign(far);
+          continue;
         }
         const { localName: tag } = node;
         const [sight, box, distant] = sightOf(node, top.sight);
@@ -207,7 +224,7 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
         const nodes = OPAQUE.test(tag) ? [] : inside ? flatChildren(node) : [/** @type {Element} */ (path.get(node))];
         const clickable = sight.flags & SEEN.POINTER && (!(top.sight.flags & SEEN.POINTER) || /^(li|tr)$/.test(tag));
         const nameable = NAMEABLE.test(tag) || clickable || sight.scrolls || node === root || (node.hasAttributes() && node.matches("[role],[tabindex],[onclick],[contenteditable],[draggable=true]"));
-        const hinted = top.hinted || Boolean(nameable && inside && nodes.length < 9 && !nodes.some((child) => /\S/.test(child.textContent ?? "") && child.nodeName !== "svg" && !(child instanceof Comment)));
+        const hinted = top.hinted || (nameable && inside && isWordless(node, memo));
         const stamped = !isLabel && (node === root || (inside && (nameable || (texts && (sight.flags & SEEN.BLOCK || tag === "img" || nodes.some((child) => child instanceof Text && /\S/.test(child.data)))))));
         let found = attributes(node, sight, hinted);
         let { depth } = top;

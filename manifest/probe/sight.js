@@ -67,9 +67,13 @@ function scrollReach(el, box, style) {
 function sightOfPage() {
   const el = document.documentElement;
   const view = { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
-  const area = { view, weight: 1, reach: scrollReach(document.scrollingElement ?? el, view, getComputedStyle(document.body ?? el)) };
+  const [style, bodyStyle] = [el, document.body ?? el].map((each) => getComputedStyle(each));
+  // The page's height is only an estimate while parts of it wait to be laid out.
+  const reach = { ...scrollReach(document.scrollingElement ?? el, view, bodyStyle), bottom: Infinity };
+  if (/hidden|clip/.test(style.overflowX + bodyStyle.overflowX)) [reach.left, reach.right] = [view.left, view.right];
+  const area = { view, weight: 1, reach };
   const screen = { view, weight: 1, reach: view };
-  return { el, style: getComputedStyle(el), outer: null, flags: 0, opacity: 1, area, anchored: area, screen, scrolls: false };
+  return { el, style, outer: null, flags: 0, opacity: 1, area, anchored: area, screen, scrolls: false };
 }
 
 /** @type {WeakMap<Node, { sheets: number, selector: string }>} */
@@ -154,7 +158,7 @@ function sightOf(el, outer) {
       if (overflowX === "visible") [own.left, own.right] = [reach.left, reach.right];
       if (overflowY === "visible") [own.top, own.bottom] = [reach.top, reach.bottom];
       if (shown && scrollsX) [own.left, own.right] = [all.left, all.right];
-      if (shown && long) [own.top, own.bottom] = [all.top, all.bottom];
+      if (shown && long) [own.top, own.bottom] = [all.top, Infinity];
       if (clipped) own.right = own.left;
       sight.scrolls = shown && ((scrollsY && all.bottom - all.top > box.height + 4) || (scrollsX && all.right - all.left > box.width + 4));
       const weight = sight.scrolls && box.width * 3 < outer.screen.view.right ? 6 : area.weight;

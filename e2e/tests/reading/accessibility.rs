@@ -30,7 +30,7 @@ fn control_role(role: &str) -> Option<&str> {
 const MARK: &str = "function (number) {
     const box = this.getBoundingClientRect();
     const inside = this.getRootNode().host?.localName === 'input';
-    const drawn = box.width > 1 && box.height > 1 && box.right > 0 && !inside;
+    const drawn = box.width > 1 && box.height > 1 && box.right > 0 && (box.bottom > 0 || this.offsetTop > 0) && !inside;
     if (drawn) this.setAttribute('data-compared', number);
     return drawn;
 }";
@@ -55,10 +55,10 @@ fn browser_controls(tab: &Tab) -> Vec<(String, String)> {
             let name = node["name"]["value"].as_str().unwrap_or_default();
             controls.push((
                 role.to_owned(),
-                name.split_whitespace()
+                name.replace('\u{200b}', "")
+                    .split_whitespace()
                     .collect::<Vec<_>>()
-                    .join(" ")
-                    .replace('\u{200b}', ""),
+                    .join(" "),
             ));
         }
     }
@@ -81,9 +81,13 @@ fn roles_and_names_agree_with_the_browser() {
         let whole = tab.paged("snapshot", json!({ "all": true, "controls": true }));
         let controls = browser_controls(&tab);
         assert!(controls.len() > 10, "{path}");
-        let (role, last) = controls.last().unwrap();
-        tab.ok("find", json!({ "role": role, "text": last }))
-            .has(&format!("{role} {last:?}"));
+        let (last, name) = whole
+            .lines()
+            .rev()
+            .find_map(|line| line.trim().split_once(" \""))
+            .unwrap();
+        tab.ok("find", json!({ "text": name.split('"').next() }))
+            .has(last);
         for (number, (role, name)) in controls.iter().enumerate() {
             let reply = tab.target(&format!("[data-compared='{number}']"));
             let ours: &Value = &reply.data["refs"][0];
@@ -114,5 +118,5 @@ fn roles_and_names_agree_with_the_browser() {
         differences.join("\n")
     );
     println!("{report}");
-    assert!(differences.len() * 50 <= compared, "{report}");
+    assert!(differences.len() * 50 <= compared);
 }

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use crate::{
-    Tree, clip, mask, quote, role,
+    Tree, clip,
+    facts::flag,
+    mask, quote, role,
     target::Named,
     tree::trait_bit::{HOLDS_CONTROL, HOLDS_TEXT},
     words::{collapse, fold, phrases, typed},
@@ -210,19 +212,32 @@ impl Tree<'_> {
 
     /// A few words that tell an element from its namesakes: its row's text, or the heading over it.
     pub fn context(&self, at: usize) -> String {
-        let own = self.seen(at).len();
+        // A text's own paragraph, or a field's own label, says nothing new.
+        let is_own = |outer: &usize| {
+            self.nodes[*outer].tag == "label"
+                || (self.nodes[at].is_text() && self.nodes[*outer].has(flag::BLOCK))
+        };
+        let own = self
+            .seen(self.lineage(at).take(6).find(is_own).unwrap_or(at))
+            .len();
         let around = || {
             self.lineage(at)
                 .skip(1)
                 .take(8)
                 .filter(|&outer| self.seen(outer).len() > own + 1)
         };
-        let row = around()
-            .find(|&outer| role::is_row(self.nodes[outer].role))
-            .or_else(|| around().find(|&outer| self.is(outer, HOLDS_TEXT)));
-        if let Some(row) = row.filter(|&row| {
-            self.seen(row).len() < own + 400 && own < 80 && !role::is_group(self.nodes[at].role)
-        }) {
+        let row = around().find(|&outer| {
+            role::is_row(self.nodes[outer].role) && self.seen(outer).len() < own + 400
+        });
+        let card = || {
+            around().find(|&outer| {
+                self.is(outer, HOLDS_TEXT) && own < 30 && self.seen(outer).len() < own + 100
+            })
+        };
+        if let Some(row) = row
+            .or_else(card)
+            .filter(|_| own < 80 && !role::is_group(self.nodes[at].role))
+        {
             return format!(" in {}", quote(self.seen(row), 60));
         }
         let heading = (0..at)

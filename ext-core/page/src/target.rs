@@ -71,8 +71,10 @@ pub fn parse(target: &str) -> Result<Target, Error> {
     if let Some(named) = named(target)? {
         return Ok(Target::Named(named));
     }
-    let is_selector =
-        target.starts_with(['#', '.', '[', '*', ':']) || target.contains(['[', '>', '=']);
+    let is_selector = target.starts_with(['#', '.', '[', '*', ':'])
+        || target.contains(['[', '>', '='])
+        || target.contains(":has-text(")
+        || target.contains(":contains(");
     let bare = match role::named(target).filter(|role| *role == target) {
         Some(role) => Named {
             role: Some(role),
