@@ -51,10 +51,17 @@ pub fn Grants(tab: Option<(TabId, String)>) -> impl IntoView {
                     .as_ref()
                     .is_some_and(|(id, origin)| grant.tab == Some(*id) || grant.what == *origin)
         };
+        let shorten = |grant: &GrantView| match &grant.here {
+            Some(what) => GrantView {
+                what: what.clone(),
+                ..grant.clone()
+            },
+            None => grant.clone(),
+        };
         view.grants
             .iter()
             .filter(is_here)
-            .cloned()
+            .map(shorten)
             .collect::<Vec<_>>()
     });
     view! { <ul class="list here"><For each=move || grants.get() key=Clone::clone children=grant /></ul> }

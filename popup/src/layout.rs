@@ -87,6 +87,12 @@ fn Bar() -> impl IntoView {
     let worker = worker();
     let connected = worker.pick(|view| view.status.connected);
     let paused = worker.pick(|view| view.paused);
+    // A hurried double click must leave the agents paused.
+    let press = move |event: web_sys::MouseEvent| {
+        if event.detail() <= 1 {
+            worker.send(Intent::Switch(Switch::Pause, !paused.get_untracked()));
+        }
+    };
     view! {
         <header class="bar">
             <img src="icons/icon.svg" alt="" />
@@ -97,7 +103,7 @@ fn Bar() -> impl IntoView {
             <button
                 id="pause"
                 class:primary=paused
-                on:click=move |_| worker.send(Intent::Switch(Switch::Pause, !paused.get_untracked()))
+                on:click=press
             >
                 {move || if paused.get() { "Resume" } else { "Pause" }}
             </button>

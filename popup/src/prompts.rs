@@ -90,6 +90,7 @@ fn Prompt(prompt: PromptView) -> impl IntoView {
             </h2>
             {details(prompt.asks)}
             {prompt.reason.map(|(agent, text)| view! { <Quote agent text /> })}
+            {(kind == "access").then(|| view! { <p class="label">"Allow this"</p> })}
             <div class="answers" role="group" aria-label="Your answer">
                 {choices.iter().map(button).collect_view()}
             </div>

@@ -37,7 +37,7 @@ fn DefaultLevel() -> impl IntoView {
         }
         Level::Ask => "Agents must ask you first.".to_owned(),
         level => format!(
-            "Agents may {} without asking, on every site that you are signed in to.",
+            "{} without asking, on every site that you are signed in to.",
             plain_words(level)
         ),
     };
@@ -204,17 +204,20 @@ fn TestAddress() -> impl IntoView {
         });
     });
     let result = Memo::new(move |_| result.get());
-    let show = move || {
-        match result.get()? {
-        Ok(Outcome::Test(Standing { address, level, why, .. })) => Some(
+    let show = move || match result.get()? {
+        Ok(Outcome::Test(Standing {
+            address,
+            level,
+            why,
+            ..
+        })) => Some(
             view! {
                 <p class="site"><span class="pattern">{address}</span><Chip level /></p>
-                <p class="soft">{format!("Agents may {}. Decided by {why}.", plain_words(level))}</p>
+                <p class="soft">{format!("{}. Decided by {why}.", plain_words(level))}</p>
             }
             .into_any(),
         ),
         answer => Some(view! { <p class="error">{answer.err()}</p> }.into_any()),
-    }
     };
     view! {
         <section class="card">

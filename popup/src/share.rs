@@ -57,10 +57,7 @@ impl Share {
 }
 
 #[component]
-pub fn ShareEverything(
-    share: Share,
-    #[prop(into, optional)] disabled: Signal<bool>,
-) -> impl IntoView {
+pub fn ShareEverything(share: Share, disabled: Signal<bool>) -> impl IntoView {
     let worker = worker();
     let offered = worker.pick(|view| {
         view.default != Level::Deny && !view.grants.iter().any(|grant| grant.everything)
@@ -98,7 +95,7 @@ pub fn ShareOptions(share: Share) -> impl IntoView {
             </div>
             <Check id="share-follow" label="Follow this tab to the sites that I take it to" on=share.follow />
             <Check id="share-frames" label="Include frames from other sites" on=share.frames />
-            <Check id="share-agent-tabs" label="With all my tabs, include those that agents open" on=share.agent_tabs />
+            <Check id="share-agent-tabs" label="“All my tabs” includes those that agents open" on=share.agent_tabs />
         </details>
     }
 }

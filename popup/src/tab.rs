@@ -32,7 +32,7 @@ pub fn ThisTab() -> impl IntoView {
                 <p id="verdict" class="verdict">"Agents cannot reach this page"</p>
                 <p class="soft">"They work on http and https pages only."</p>
                 <Grants tab=None />
-                <div class="buttons"><ShareEverything share /></div>
+                <div class="buttons"><ShareEverything share disabled=unsettled(worker.pick(|view| (view.prompts.clone(), view.grants.len())), false) /></div>
             }
             .into_any();
         };
@@ -61,9 +61,16 @@ fn Site(site: Memo<(TabId, SiteView)>, share: Share) -> impl IntoView {
             .iter()
             .any(|grant| grant.tab == Some(tab.get()) && !grant.asleep)
     });
-    // A page can move to another site, and a prompt can push these controls, just before a click.
+    // Just before a click, the page can move to another site, or a prompt or grant can come or go
+    // and bring another control under the pointer.
     let guarded = unsettled(
-        worker.pick(move |view| (standing.get().origin, view.prompts.clone())),
+        worker.pick(move |view| {
+            (
+                standing.get().origin,
+                view.prompts.clone(),
+                view.grants.len(),
+            )
+        }),
         false,
     );
 
@@ -87,7 +94,7 @@ fn Site(site: Memo<(TabId, SiteView)>, share: Share) -> impl IntoView {
     view! {
         <p class="site">{move || view! { <Origin origin=standing.get().origin /> <Chip level=standing.get().level /> }}</p>
         <div role="status">
-            <p id="verdict" class="verdict">{move || format!("Agents may {}", plain_words(standing.get().level))}</p>
+            <p id="verdict" class="verdict">{move || plain_words(standing.get().level)}</p>
             <p id="why" class="soft">{move || format!("Decided by {}.", standing.get().why)}</p>
         </div>
         {move || view! { <Grants tab=Some((tab.get(), standing.get().origin)) /> }}
@@ -98,11 +105,6 @@ fn Site(site: Memo<(TabId, SiteView)>, share: Share) -> impl IntoView {
                 </button>
             </Show>
             <ShareEverything share disabled=guarded />
-            <Show when=move || held.get()>
-                <button id="take-back" title="Lifts the block on denied sites in this tab, until an agent acts here again." on:click=take_back>
-                    "Take back"
-                </button>
-            </Show>
         </div>
         {move || unshareable.get().map(|why| view! { <p id="unshareable" class="soft">{format!("A share cannot override {why}.")}</p> })}
         <ShareOptions share />
@@ -114,5 +116,11 @@ fn Site(site: Memo<(TabId, SiteView)>, share: Share) -> impl IntoView {
             disabled=guarded
             on_pick=set_level
         />
+        <Show when=move || held.get()>
+            <div class="row">
+                <p class="grow soft">"An agent has acted in this tab, so your denied sites are blocked in it."</p>
+                <button id="take-back" on:click=take_back>"Take back"</button>
+            </div>
+        </Show>
     }
 }

@@ -32,7 +32,7 @@ pub fn LevelPicker(
         view! {
             <button
                 data-level=choice.name()
-                title=format!("Agents may {}", plain_words(choice))
+                title=plain_words(choice)
                 aria-pressed=move || (level.get() == choice).to_string()
                 disabled=disabled
                 on:click=move |_| on_pick.run((choice,))

@@ -56,7 +56,7 @@ impl RulesFile {
         }
         let unreadable = |error| {
             format!(
-                "The file cannot be read: {}.",
+                "The text is not in the expected form: {}.",
                 one_line(&format!("{error}"), 200)
             )
         };

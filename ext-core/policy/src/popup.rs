@@ -261,7 +261,7 @@ pub struct Status {
 pub struct TabView {
     pub id: TabId,
     pub title: String,
-    /// An agent has acted here, and the person has not taken the tab back.
+    /// Denied sites are blocked here, since an agent has acted and the person has not taken it back.
     pub held: bool,
     /// None on a page that no agent can reach.
     pub site: Option<SiteView>,
@@ -323,6 +323,8 @@ pub struct HandoverView {
 pub struct GrantView {
     pub id: u64,
     pub what: String,
+    /// Shorter words for a share, where its own tab is meant.
+    pub here: Option<String>,
     pub level: Level,
     pub until: Option<Time>,
     pub once: bool,
@@ -340,14 +342,20 @@ pub struct LimitView {
     pub agent: String,
 }
 
-/// What a level lets an agent do, to follow "wants to" or "may".
-pub fn plain_words(level: Level) -> &'static str {
+/// What a level means, as a sentence without its full stop.
+pub fn plain_words(level: Level) -> String {
     match level {
-        Level::Deny => "do nothing",
-        Level::Ask => "only ask you",
-        Level::Read => "read pages",
-        Level::Act => "read, click and type",
+        Level::Deny => "Agents can do nothing".to_owned(),
+        Level::Ask => "Agents must ask you first".to_owned(),
+        _ => format!("Agents may {}", powers(level)),
+    }
+}
+
+fn powers(level: Level) -> &'static str {
+    match level {
         Level::Full => "read, click, type and run scripts",
+        Level::Act => "read, click and type",
+        _ => "read pages",
     }
 }
 
@@ -368,7 +376,7 @@ impl Asks {
         match self {
             Self::Access(sites) => {
                 let highest = sites.iter().map(|site| site.level).max();
-                format!("to {}", plain_words(highest.unwrap_or(Level::Read)))
+                format!("to {}", powers(highest.unwrap_or(Level::Read)))
             }
             Self::Upload { files, .. } if files.len() == 1 => "to upload a file".to_owned(),
             Self::Upload { .. } => "to upload files".to_owned(),

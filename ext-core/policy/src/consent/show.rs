@@ -102,7 +102,7 @@ impl Consent {
         TabView {
             id: open.tab.id,
             title: one_line(&open.title, 120),
-            held: open.held,
+            held: open.held && self.policy.denied().next().is_some(),
             site,
         }
     }
@@ -182,20 +182,17 @@ fn size(bytes: usize) -> String {
 }
 
 fn show_grant(grant: &Grant, tabs: &[OpenTab]) -> GrantView {
-    let (mut what, frames) = match &grant.scope {
+    let asleep = find(tabs, grant.scope.tab())
+        .zip(grant.scope.origin())
+        .is_some_and(|(open, origin)| {
+            open.site
+                .as_ref()
+                .is_none_or(|site| !site.same_origin(origin))
+        });
+    let (mut reach, frames) = match &grant.scope {
         Scope::Origin(site) => (site.origin(), false),
-        Scope::TabOnOrigin {
-            tab,
-            origin,
-            frames,
-        } => (
-            format!("The tab “{}” on {}", title(tabs, *tab), origin.origin()),
-            *frames,
-        ),
-        Scope::Tab { tab, frames } => (
-            format!("The tab “{}”, wherever you take it", title(tabs, *tab)),
-            *frames,
-        ),
+        Scope::TabOnOrigin { origin, frames, .. } => (format!("on {}", origin.origin()), *frames),
+        Scope::Tab { frames, .. } => ("wherever you take it".to_owned(), *frames),
         Scope::Everything {
             agent_tabs: false,
             frames,
@@ -206,18 +203,15 @@ fn show_grant(grant: &Grant, tabs: &[OpenTab]) -> GrantView {
         } => ("Every tab, the agents’ own too".to_owned(), *frames),
     };
     if frames {
-        what += ", with other sites’ frames";
+        reach += ", with other sites’ frames";
     }
-    let asleep = find(tabs, grant.scope.tab())
-        .zip(grant.scope.origin())
-        .is_some_and(|(open, origin)| {
-            open.site
-                .as_ref()
-                .is_none_or(|site| !site.same_origin(origin))
-        });
+    let tab = grant.scope.tab();
     GrantView {
         id: grant.id,
-        what,
+        here: tab.map(|_| format!("Shared {reach}")),
+        what: tab.map_or(reach.clone(), |tab| {
+            format!("The tab “{}” {reach}", title(tabs, tab))
+        }),
         level: grant.level,
         until: grant.until,
         once: grant.once.is_some(),

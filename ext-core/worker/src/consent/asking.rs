@@ -6,7 +6,7 @@ use tablatch_policy::{Caller, Consent, Need, Place, Role, Sensitive, Verdict};
 use tablatch_protocol::{Code, Error, Level};
 
 use super::{moves, state};
-use crate::{Result, call::Call, signal::Finally, tabs::TabId, time};
+use crate::{Result, call::Call, signal::Finally, tabs::TabId, time, view};
 
 /// Something that needs a yes under `act`.
 pub struct Confirmation<'a> {
@@ -123,6 +123,12 @@ pub async fn require(call: &Rc<Call>, place: &Place, level: Level, named: bool) 
 
 /// Waits for the person's yes to this one payload, unless the place is at `full`.
 pub async fn confirm(call: &Rc<Call>, asked: Confirmation<'_>) -> Result<()> {
+    // A ref means nothing to the person.
+    let label = asked
+        .field
+        .split_once(' ')
+        .filter(|(first, _)| view::is_ref(first))
+        .map_or(asked.field, |(_, label)| label);
     let confirmation = tablatch_policy::Confirmation {
         kind: if asked.files.is_empty() {
             Sensitive::Secret
@@ -133,7 +139,7 @@ pub async fn confirm(call: &Rc<Call>, asked: Confirmation<'_>) -> Result<()> {
         site: asked.place.site.bare(),
         document: asked.document.to_owned(),
         field: asked.node.to_string(),
-        label: asked.field.to_owned(),
+        label: label.to_owned(),
         digest: asked.digest,
     };
     settle(call, |consent, caller| {

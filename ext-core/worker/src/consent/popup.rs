@@ -111,7 +111,11 @@ async fn activity(ActivityFilter { search, kind, last }: ActivityFilter) -> Vec<
             entry.method
         },
         site: entry.site.unwrap_or_default(),
-        outcome: entry.outcome,
+        outcome: if entry.kind == Kind::Change {
+            String::new()
+        } else {
+            entry.outcome
+        },
         refused: entry.kind == Kind::Refusal,
         decided: entry.decided_by.unwrap_or_default(),
         ms: (entry.kind != Kind::Change).then_some(entry.ms),

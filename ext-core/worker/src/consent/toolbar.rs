@@ -118,7 +118,7 @@ fn badge(
             fixed(
                 text,
                 colour,
-                &format!("agents may {} here", plain_words(decision.level)),
+                &format!("{} here", plain_words(decision.level).to_lowercase()),
             )
         }
     }
