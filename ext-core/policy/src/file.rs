@@ -52,7 +52,15 @@ impl RulesFile {
     pub fn parse(text: &str) -> Result<Self, String> {
         let text = text.trim_start_matches('\u{feff}');
         if !text.trim_start().starts_with('{') {
-            return Err(format!("This is not a rules file. One looks like {SHAPE}"));
+            let start = one_line(text, 20);
+            let found = if start.is_empty() {
+                "is empty".to_owned()
+            } else {
+                format!("begins with “{start}”")
+            };
+            return Err(format!(
+                "This is not a rules file: it {found}. One looks like {SHAPE}"
+            ));
         }
         let unreadable = |error| {
             format!(

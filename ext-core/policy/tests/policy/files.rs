@@ -75,7 +75,10 @@ fn a_bad_file_names_the_entry_and_the_cause_and_changes_nothing() {
             "The default: \"yes\" is not a level",
         ),
         (r#"{"version":2,"sites":{}}"#.into(), "has version 2"),
-        ("example.com,act".into(), "This is not a rules file"),
+        (
+            "example.com,act".into(),
+            "not a rules file: it begins with “example.com,act”",
+        ),
         (" ".repeat(9 << 20), "larger than 8 MB"),
     ] {
         let error = world.consent.apply(Intent::Import(text), 0).unwrap_err();
