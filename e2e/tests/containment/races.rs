@@ -1,6 +1,8 @@
 //! What changes while a command runs.
 
-use tablatch_e2e::{Rig, json, until};
+use std::sync::{Mutex, mpsc};
+
+use tablatch_e2e::{Response, Rig, json, until};
 
 use crate::markers::has_magenta;
 
@@ -67,7 +69,8 @@ fn a_tab_that_flips_between_sites_leaks_nothing_and_takes_no_input_there() {
         "{served} served, {refused} refused"
     );
     let hits = rig.site.hits_on("closed");
-    assert!(hits.len() > 10 && hits.iter().all(|hit| hit.path != "/input"));
+    assert!(hits.len() > 10);
+    assert_eq!(hits.iter().filter(|hit| hit.path == "/input").count(), 0);
 }
 
 #[test]
@@ -114,4 +117,32 @@ fn revoking_or_pausing_stops_a_wait_and_drops_what_a_batch_had_read() {
     );
     rig.browser.set_rules(&[("app.localhost", "act")]);
     stopped_by(&|| rig.browser.switch("paused", true), "paused");
+}
+
+#[test]
+fn no_input_is_sent_while_an_earlier_navigation_is_under_way() {
+    let rig = Rig::with_rules(&[("app.localhost", "act")]);
+    let listen = "<script>onkeydown = () => navigator.sendBeacon('/input')</script>";
+    rig.site.page("/page", listen);
+    let (release, gate) = mpsc::channel();
+    let gate = Mutex::new(gate);
+    rig.site.handle("/slow", move |_| {
+        let _: Result<(), _> = gate.lock().unwrap().recv();
+        Response::html(listen)
+    });
+    rig.ok("open", json!({ "url": rig.url("app", "/page") }));
+    let leave = format!(
+        "void setTimeout(() => location = {})",
+        json!(rig.url("closed", "/slow"))
+    );
+    rig.browser.page(&rig.url("app", "/page")).eval(&leave);
+    rig.site.wait_for("/slow");
+    rig.rpc("press", json!({ "key": "a" }))
+        .fails("tab_busy")
+        .has("nothing was done");
+    release.send(()).unwrap();
+    rig.browser
+        .page(&rig.url("closed", "/slow"))
+        .wait_for("onkeydown != null");
+    assert!(rig.site.hits_at("/input").is_empty());
 }

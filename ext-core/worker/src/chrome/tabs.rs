@@ -25,6 +25,13 @@ pub struct Tab {
     #[serde(default)]
     pub title: String,
     pub opener_tab_id: Option<TabId>,
+    status: Option<String>,
+}
+
+impl Tab {
+    pub fn is_loading(&self) -> bool {
+        self.status.as_deref() == Some("loading")
+    }
 }
 
 pub async fn get(tab: TabId) -> Result<Tab, Failure> {

@@ -18,6 +18,7 @@ use wasm_bindgen_futures::spawn_local;
 use super::{
     fence::{self, Held},
     intercept::{self, DEAD_END, Paused},
+    underway,
 };
 use crate::{
     Result,
@@ -193,6 +194,10 @@ pub async fn during(permit: &Permit, action: impl Future<Output = Result<Reply>>
         std::future::pending().await
     };
     let act = async {
+        // These send no input, and are the way out of a navigation that hangs.
+        if !["open", "navigate", "dialog"].contains(&call.method) {
+            underway::over(permit).await?;
+        }
         let reply = action.await?;
         let arrived = async {
             while with_hold(tab, |hold| hold.judging || !hold.loading.is_empty()) == Some(true) {

@@ -7,6 +7,7 @@ mod fence;
 mod filters;
 mod hold;
 mod intercept;
+mod underway;
 
 pub use fence::{is_fenced, take_back};
 pub use hold::{during, has_opened_tabs};
@@ -16,5 +17,6 @@ use crate::chrome::Failure;
 pub async fn start() -> Result<(), Failure> {
     futures::future::try_join(intercept::start(), fence::start()).await?;
     hold::start();
+    underway::start();
     Ok(())
 }
