@@ -93,10 +93,7 @@ pub fn command(spec: &Spec, completing: bool) -> Command {
             flag = flag.alias(&param.name);
         }
         command = command.arg(match param.kind {
-            Kind::Switch => flag
-                .num_args(0)
-                .default_missing_value("true")
-                .value_name(None),
+            Kind::Switch => flag.action(ArgAction::SetTrue).value_name(None),
             Kind::Boolean => flag
                 .num_args(0..=1)
                 .default_missing_value("true")
@@ -179,7 +176,10 @@ fn request(spec: &Spec, args: &ArgMatches) -> Result<Request> {
     };
     let mut values = BTreeMap::new();
     for (index, param) in params.iter().enumerate() {
-        let mut given = words(&param.name);
+        let mut given = match param.kind {
+            Kind::Switch => Vec::from_iter(args.get_flag(&param.name).then(|| "true".to_owned())),
+            _ => words(&param.name),
+        };
         let needed_later = params[index + 1..]
             .iter()
             .filter(open)
@@ -217,4 +217,58 @@ fn request(spec: &Spec, args: &ArgMatches) -> Result<Request> {
         timeout_ms: args.get_one("timeout").copied(),
         id: args.get_one("call-id").cloned().map(Scalar),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+    use tablatch_protocol::{TABLE, spec};
+
+    use super::*;
+
+    /// The parameters that a command line stands for. Single quotes hold a word together.
+    fn parse(line: &str) -> Value {
+        let words = line.split('\'').enumerate().flat_map(|(index, part)| {
+            if index % 2 == 1 {
+                vec![part]
+            } else {
+                part.split_whitespace().collect()
+            }
+        });
+        let matches = crate::everything(false)
+            .try_get_matches_from(words)
+            .unwrap();
+        let (name, args) = matches.subcommand().unwrap();
+        json!(request(spec(name).unwrap(), args).unwrap().params)
+    }
+
+    #[test]
+    fn each_example_means_the_call_in_the_table() {
+        // The example of an upload names a file that is not there.
+        for spec in TABLE.iter().filter(|spec| spec.name != "upload") {
+            let mut meant: Value = serde_json::from_str(spec.example).unwrap();
+            match spec.name {
+                "select" => meant["value"] = json!([meant["value"]]),
+                "scroll" => meant["by"] = "600".into(),
+                _ => {}
+            }
+            assert_eq!(parse(&example(spec, &params::of(spec))), meant);
+        }
+    }
+
+    #[test]
+    fn bare_words_go_where_they_are_needed() {
+        assert_eq!(
+            parse("tablatch type milk --enter"),
+            json!({ "text": "milk", "enter": true })
+        );
+        assert_eq!(
+            parse("tablatch --json fill --target e3 -5"),
+            json!({ "target": "e3", "value": "-5" })
+        );
+        assert_eq!(
+            parse("tablatch click e1 --checked no --modifiers Control+shift"),
+            json!({ "target": "e1", "checked": false, "modifiers": ["control", "shift"] })
+        );
+    }
 }

@@ -200,12 +200,12 @@ fn joined(home: &Home, pipe: &Pipe) -> Result<Browser> {
     let late = "the extension did not join the relay";
     ensure!(!browsers.is_empty(), late);
     let tab = pipe.open_extension("manifest.json", true)?;
-    let stored = tab.eval("chrome.storage.local.get(null)");
+    let stored = tab.eval("chrome.storage.local.get('profile')");
     tab.close()?;
-    let stored = stored?.to_string();
+    let stored = stored?;
     browsers
         .into_iter()
-        .find(|browser| stored.contains(&browser.id))
+        .find(|browser| stored["profile"]["id"] == browser.id)
         .context(late)
 }
 
