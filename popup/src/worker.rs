@@ -98,7 +98,7 @@ pub fn follow<T: Send + Sync + 'static>(memo: Memo<T>) {
     memo.with(|_| ());
 }
 
-/// Sends a message. The worker answers them in order, so a later answer is never overwritten.
+/// Sends a message. Answers of one kind come in order, so an older one never replaces a newer.
 pub fn ask(message: Message, then: impl FnOnce(Answer) + 'static) {
     let (sender, answer) = oneshot::channel();
     LINE.with_borrow_mut(|line| {

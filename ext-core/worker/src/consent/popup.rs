@@ -1,6 +1,6 @@
 //! Serving the popup: the only way in for a change that loosens.
 
-use std::cell::Cell;
+use std::{cell::Cell, rc::Rc};
 
 use tablatch_audit::{Entry, Filter, Kind};
 use tablatch_policy::{
@@ -35,6 +35,7 @@ thread_local! {
 pub fn start() {
     chrome::on("runtime.onConnect", |args| {
         if let Some((port, inbox)) = Port::accept(&args.json(0)) {
+            let port = Rc::new(port);
             spawn_local(async move { time::race(answer(&port, inbox), show(&port)).await });
         }
     });
@@ -60,10 +61,19 @@ async fn show(port: &Port) {
     }
 }
 
-async fn answer(port: &Port, mut inbox: Inbox) {
+/// Answers in order, except that a search of the audit trail must not hold up a pause.
+async fn answer(port: &Rc<Port>, mut inbox: Inbox) {
     while let Some(ToWorker { id, message }) = inbox.next().await {
-        let result = handle(message).await;
-        port.send(&ToPopup::Reply { id, result });
+        let (port, is_slow) = (port.clone(), matches!(message, Message::Activity(_)));
+        let reply = async move {
+            let result = handle(message).await;
+            port.send(&ToPopup::Reply { id, result });
+        };
+        if is_slow {
+            spawn_local(reply)
+        } else {
+            reply.await
+        }
     }
 }
 
