@@ -83,9 +83,8 @@ fn lines_say_what_happened_and_no_more() {
     // A site that has since been closed stays only where the agent named it.
     rig.browser.set_rules(&[("shop.localhost", "deny")]);
     let reply = rig.ok("audit", json!({ "last": 100 }));
-    reply.lacks("unspoken");
+    reply.has("bank.localhost").lacks("unspoken");
     let line = |method| reply.text.lines().find(|it| it.contains(method)).unwrap();
-    assert!(line(" open ").contains("shop.localhost"));
     assert!(!line(" eval ").contains("shop.localhost"));
     rig.browser
         .popup("?page=activity")

@@ -101,6 +101,7 @@ fn nothing_is_kept_from_a_time_without_access() {
     page.eval("console.log('meanwhile'); fetch('/meanwhile').then(() => 1)");
     rig.browser.set_rules(&[("docs.localhost", "read")]);
     page.focus();
+    agent.ok("network", json!({})).has("no requests");
     page.eval("console.log('afterwards'); fetch('/afterwards')");
     for method in ["console", "network"] {
         once_it_has(&agent, method, json!({}), &["afterwards"])

@@ -1,7 +1,10 @@
 //! `console`, `network`, `screenshot` and `pdf`.
 
 mod console;
+mod image;
+mod masks;
 mod network;
+mod screenshot;
 
 use std::sync::LazyLock;
 

@@ -36,7 +36,7 @@ fn each_outcome_is_told_as_it_was() {
     let list = |filter: &str| agent.ok("network", json!({ "filter": filter }));
     list("failed")
         .has("/broken")
-        .lacks("/outcomes")
+        .lacks("document")
         .lacks("pending");
     list("5xx get").has("/broken").lacks("/moved");
     list("token-m").has("no matching requests");
@@ -109,7 +109,9 @@ fn a_site_below_read_is_named_by_no_hop_header_or_message() {
         "<script>fetch('/hop').catch(() => console.log('caught'))</script>",
     );
     let agent = open(&RIG, "app", "/hops");
-    let hidden = |reply: &Reply| drop(reply.lacks("marker").lacks("other.localhost"));
+    let hidden = |reply: &Reply| {
+        reply.lacks("marker").lacks("other.localhost");
+    };
     hidden(&once_it_has(
         &agent,
         "console",

@@ -59,7 +59,6 @@ async fn hide_sites(call: &Call, entries: &mut [Entry]) -> Result<()> {
     for entry in entries {
         let Some(site) = &entry.site else { continue };
         if entry.kind == Kind::Change || !Site::parse(site).is_ok_and(is_readable) {
-            // What decided can be a rule, which names its site.
             entry.decided_by.take_if(|_| !entry.supplied);
             entry.site.take_if(|_| !entry.supplied);
         }

@@ -1,0 +1,164 @@
+//! Keeps secret fields and unreadable frames out of a capture.
+//!
+//! Boxes drawn afterwards would miss whatever moved, so the elements themselves are painted over
+//! while the browser captures. The capture is kept only if nothing could have slipped out.
+
+use std::{cell::RefCell, collections::BTreeSet, rc::Rc};
+
+use futures::{
+    FutureExt,
+    future::{LocalBoxFuture, join, join_all},
+};
+use serde::Deserialize;
+use serde_json::json;
+use tablatch_policy::{Place, Site};
+use tablatch_protocol::{Code, Error, Level};
+
+use crate::{
+    Result,
+    chrome::{self, Listener, navigation},
+    consent,
+    gate::Permit,
+    tabs::TabId,
+    time, view,
+};
+
+const ATTEMPTS: usize = 3;
+const MAX_STYLED: usize = 2_000;
+
+thread_local! {
+    /// The documents that have the style sheet.
+    static STYLED: RefCell<BTreeSet<String>> = RefCell::default();
+}
+
+/// A frame has got a new document or a new address.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Move {
+    tab_id: TabId,
+    frame_id: i32,
+    document_id: String,
+    parent_document_id: Option<String>,
+    url: String,
+}
+
+/// Runs `capture` under cover. Also says how many elements were covered.
+pub async fn covered<T>(
+    permit: &Permit,
+    capture: impl AsyncFn() -> Result<T>,
+) -> Result<(T, usize)> {
+    for _ in 0..ATTEMPTS {
+        let (moves, _listeners) = watch(permit.tab());
+        let (frames, documents) = join(navigation::frames(permit.tab()), cover(permit)).await;
+        let Covered { shown, unsure } = documents?;
+        let captured = capture().await;
+        let (counts, _) = join(
+            join_all(shown.iter().map(uncover)),
+            join_all(unsure.iter().map(uncover)),
+        )
+        .await;
+        permit.verify().await?;
+        let frames = frames?;
+        let is_harmless = |moved: &Move| is_harmless(moved, &shown, &frames);
+        if let Some(count) = counts.into_iter().sum::<Option<usize>>()
+            && moves.borrow().iter().all(is_harmless)
+        {
+            return Ok((captured?, count));
+        }
+    }
+    Err(Error::new(
+        Code::PageError,
+        "the capture was dropped: the page kept changing its frames or lifting the masks over what must stay hidden",
+    )
+    .hint("try again when the page is still, or use snapshot"))
+}
+
+fn watch(tab: TabId) -> (Rc<RefCell<Vec<Move>>>, [Listener; 2]) {
+    let moves = Rc::<RefCell<Vec<Move>>>::default();
+    let events = [
+        "webNavigation.onCommitted",
+        "webNavigation.onHistoryStateUpdated",
+    ];
+    let listeners = events.map(|event| {
+        let moves = moves.clone();
+        chrome::listen(event, move |args| {
+            let moved = args.get(0).filter(|moved: &Move| moved.tab_id == tab);
+            moves.borrow_mut().extend(moved);
+        })
+    });
+    (moves, listeners)
+}
+
+fn is_harmless(moved: &Move, shown: &[Permit], known: &[navigation::Frame]) -> bool {
+    let showing = |document: &str| shown.iter().find(|permit| permit.document() == document);
+    if let Some(permit) = showing(&moved.document_id) {
+        let place = permit.place().clone();
+        let place = Site::parse(&moved.url).map_or(place.clone(), |site| Place { site, ..place });
+        return consent::level(permit.call(), &place) >= Level::Read;
+    }
+    // A frame that was there before is covered, or else its document has failed to verify.
+    // A new one may sit in a shadow root that nothing watches.
+    moved.parent_document_id.as_deref().is_some_and(|parent| {
+        showing(parent).is_none() || known.iter().any(|frame| frame.frame_id == moved.frame_id)
+    })
+}
+
+#[derive(Default)]
+struct Covered {
+    /// The documents that the capture shows.
+    shown: Vec<Permit>,
+    /// Readable ones that could not vouch for their own cover, and are hidden whole.
+    unsure: Vec<Permit>,
+}
+
+/// Covers a document's readable frames, and then the document itself.
+fn cover(permit: &Permit) -> LocalBoxFuture<'_, Result<Covered>> {
+    async move {
+        let frames = view::readable_frames(permit).await?;
+        let inner = frames.values();
+        let inner = join_all(inner.map(|frame| time::within(view::PATIENCE_MS, cover(frame))));
+        let (inner, styled) = join(inner, style(permit)).await;
+        let (mut all, mut open) = (Covered::default(), Vec::<u32>::new());
+        for (node, inner) in frames.keys().zip(inner) {
+            let Some(Ok(inner)) = inner else { continue };
+            open.extend((!inner.shown.is_empty()).then_some(*node));
+            all.shown.extend(inner.shown);
+            all.unsure.extend(inner.unsure);
+        }
+        let ms = permit.call().remaining_ms();
+        let is_drawn: bool = permit
+            .probe("cover", json!({ "open": open, "ms": ms }))
+            .await?;
+        styled?;
+        all.shown.push(permit.clone());
+        if !is_drawn {
+            all.unsure.append(&mut all.shown);
+        }
+        Ok(all)
+    }
+    .boxed_local()
+}
+
+async fn style(permit: &Permit) -> Result<()> {
+    let document = permit.document();
+    if STYLED.with_borrow(|styled| styled.contains(document)) {
+        return Ok(());
+    }
+    permit.check()?;
+    let target = json!({ "tabId": permit.tab(), "documentIds": [document] });
+    let sheet = json!([{ "target": target, "origin": "USER", "css": include_str!("cover.css") }]);
+    chrome::run("scripting.insertCSS", sheet).await?;
+    STYLED.with_borrow_mut(|styled| {
+        if styled.len() >= MAX_STYLED {
+            styled.clear();
+        }
+        styled.insert(document.to_owned());
+    });
+    Ok(())
+}
+
+/// How many elements the document covered; `None` if the cover did not hold or the document has gone.
+async fn uncover(permit: &Permit) -> Option<usize> {
+    let count = time::within(view::PATIENCE_MS, permit.probe("uncover", json!({}))).await?;
+    permit.verify().await.and(count).ok()?
+}
