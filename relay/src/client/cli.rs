@@ -155,7 +155,7 @@ pub fn run(spec: &Spec, args: &ArgMatches) -> ExitCode {
 fn request(spec: &Spec, args: &ArgMatches) -> Result<Request> {
     let params = params::of(spec);
     let words = |id: &str| {
-        args.try_get_many::<String>(id).ok().flatten()
+        args.get_many::<String>(id)
             .into_iter()
             .flatten()
             .cloned()
