@@ -22,7 +22,9 @@ function startBaseline() {
   /** @type {Set<Element>} */
   const touched = new Set();
   const observer = new MutationObserver((records) => {
-    for (const { target, addedNodes } of records) {
+    for (const { target, addedNodes, attributeName, oldValue } of records) {
+      // Of the changes to attributes, only those that may have revealed something count.
+      if (attributeName && attributeName !== "hidden" && !/none|hid/.test(oldValue ?? "")) continue;
       for (const node of addedNodes.length ? addedNodes : [target]) {
         const el = node instanceof Element ? node : node.parentElement;
         if (el && touched.size < 40) touched.add(el);
@@ -30,7 +32,7 @@ function startBaseline() {
     }
     if (touched.size >= 40) observer.disconnect();
   });
-  observer.observe(document, { subtree: true, childList: true, characterData: true });
+  observer.observe(document, { subtree: true, childList: true, characterData: true, attributeFilter: ["hidden", "class", "style"], attributeOldValue: true });
   return (baseline = { near: new Map(), touched, observer });
 }
 
@@ -138,7 +140,10 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
   pin([root]);
   // A small page is walked whole. What shadow roots add to its size shows only on the way.
   const skipFrom = !near ? Infinity : document.getElementsByTagName("*")[400] ? 0 : 1500;
-  if (seen) pin([...seen.touched]);
+  for (const el of seen?.touched ?? []) {
+    const parts = el.getElementsByTagName("*");
+    pin(parts[30] ? [el] : [el, ...parts]);
+  }
   let skipping = false;
   const [memo, active, limit] = [newMemo(), deepActive(), innerHeight * (near ?? 1)];
   /** @type {Set<Element>} */
@@ -176,7 +181,7 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
     if (el === active) found += fact("@focused", "");
     if (sight.scrolls) found += fact("@scroll", [el.scrollLeft, el.scrollWidth - el.clientWidth, el.scrollTop, el.scrollHeight - el.clientHeight].map(Math.round).join(" "));
     // Generated content is too dear to ask of every link.
-    return hinted || /^(button|summary|svg)$/.test(tag) ? found + drawnWords(el) : found;
+    return hinted || (/^(button|summary|svg)$/.test(tag) && !found.includes("\x02aria-label\x03")) ? found + drawnWords(el) : found;
   };
 
   /** @param {Element} start @param {boolean} isLabel A label names its control even when it is hidden. */

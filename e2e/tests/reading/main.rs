@@ -57,6 +57,18 @@ impl Tab {
         }
     }
 
+    /// A tab that the person opened, behind another, on a site that may only be read.
+    fn in_background(html: &str) -> Self {
+        let path = format!("/page{}.html", unique());
+        RIG.site.page(&path, html);
+        let page = RIG.browser.open(&RIG.url("widget", &path));
+        RIG.browser.open("about:blank");
+        page.wait_for("document.hidden");
+        let agent = RIG.agent(&format!("reader-{}", unique()));
+        agent.ok("wait", json!({ "tab": agent.ok("tabs", json!({})).text.lines().find(|line| line.contains(&path)).unwrap().split(' ').next() }));
+        Self { agent, page }
+    }
+
     fn snapshot(&self) -> Reply {
         self.ok("snapshot", json!({}))
     }

@@ -61,3 +61,20 @@ fn a_ref_dies_with_its_meaning_and_not_with_a_state() {
     tab.ok("navigate", json!({ "url": "reload" }));
     tab.target(&cart).fails("stale_ref");
 }
+
+#[test]
+fn an_action_on_a_long_page_shows_changes_far_from_it() {
+    let tab = Tab::with(&format!(
+        "<button onclick=\"count.textContent = '1 in cart'; note.hidden = false\">Add</button><a href=#end>Down</a>{}
+         <footer id=end><p id=count>0 in cart</p><div id=note hidden><p>Ships today</p></div><p>Small print</p></footer>",
+        "<p>Filler</p>".repeat(2000)
+    ));
+    let added = tab.ok("click", json!({ "target": "Add" }));
+    assert_eq!(
+        crate::content(&added),
+        "+ \"1 in cart\"\n+ \"Ships today\"\n"
+    );
+    tab.ok("click", json!({ "target": "Down" }))
+        .has("the page scrolled to y=")
+        .lacks("Filler");
+}

@@ -43,7 +43,7 @@ fn wait_ends_when_the_page_changes() {
 
 #[test]
 fn scrolling_reaches_every_row_of_a_virtual_list_and_changes_no_field() {
-    let tab = Tab::with(
+    let tab = Tab::in_background(
         "<input id=n type=number value=5 autofocus><div id=list style='height:200px;overflow:auto;position:relative'><div id=rows style='height:20000px'></div></div>
          <p style='margin-top:3000px'>The end</p>
          <script>(list.onscroll = () => {

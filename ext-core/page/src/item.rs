@@ -3,12 +3,13 @@
 use std::fmt::Write;
 
 use crate::{
-    Tree,
+    Tree, clip,
     facts::{Node, flag},
     mask,
     name::{self, Source},
     quote, role,
     tree::trait_bit::{ARIA_DISABLED, CONTROL},
+    words::{fold, has_words},
 };
 
 /// A longer name is cut, and its content is then printed under it.
@@ -38,15 +39,19 @@ impl Tree<'_> {
             "" => "text",
             role => role,
         };
-        if name.is_empty() && role::is_control(role) {
-            name = self.guess_name(at);
+        // A tick or a cross that a style sheet draws says less than a guess does.
+        let is_glyph = source == Source::Content && !has_words(&name) && self.seen(at).is_empty();
+        if (name.is_empty() || is_glyph) && role::is_control(role) {
+            name = Some(self.guess_name(at))
+                .filter(|guess| !guess.is_empty())
+                .unwrap_or(name);
         } else if name.is_empty() && role == "text" {
-            name = crate::clip(self.seen(at), NAME_CHARS + 1).to_owned();
+            name = clip(self.seen(at), NAME_CHARS + 1).to_owned();
         }
         if let std::borrow::Cow::Owned(masked) = mask::addresses(&name) {
             name = masked;
         }
-        let long = crate::clip(&name, NAME_CHARS).len() < name.len();
+        let long = clip(&name, NAME_CHARS).len() < name.len();
         let mut line = String::from(role);
         if !name.is_empty() {
             line.push(' ');
@@ -68,13 +73,15 @@ impl Tree<'_> {
             }
         }
         let content = self.seen(at);
-        let repeats = || {
-            content.len() <= name.len()
-                && crate::words::fold(&name).contains(&crate::words::fold(content))
-        };
-        // A badge's count is often hidden from screen readers, and so from the name.
+        let repeats = || content.len() <= name.len() && fold(&name).contains(&fold(content));
+        // A badge's count is often hidden from screen readers, and so from the name. A list's
+        // numbering is too, and is not missed.
         let hides_count = || {
-            content
+            let numbered = content
+                .split_once(". ")
+                .filter(|(number, _)| number.chars().all(|c| c.is_ascii_digit() || c == '.'));
+            numbered
+                .map_or(content, |(_, rest)| rest)
                 .chars()
                 .any(|c| c.is_ascii_digit() && !name.contains(c))
         };
@@ -82,7 +89,7 @@ impl Tree<'_> {
             || (!long
                 && ((source == Source::Content && !hides_count())
                     || repeats()
-                    || !crate::words::has_words(content)));
+                    || !has_words(content)));
         Item {
             role,
             name,
@@ -143,10 +150,7 @@ impl Tree<'_> {
         if !value.is_empty() {
             line.extend([
                 " value=",
-                &quote(
-                    &mask::addresses(crate::clip(value, 10 * VALUE_CHARS)),
-                    VALUE_CHARS,
-                ),
+                &quote(&mask::addresses(clip(value, 10 * VALUE_CHARS)), VALUE_CHARS),
             ]);
         }
         from_content

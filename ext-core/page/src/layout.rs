@@ -14,7 +14,7 @@ use crate::{
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Size {
     pub chars: usize,
-    /// An estimate that errs high.
+    /// An estimate, which errs high on all but random letters.
     pub tokens: usize,
 }
 
@@ -22,7 +22,7 @@ impl Size {
     /// The default snapshot: 8,000 characters and 2,500 tokens, less the lines around it.
     pub const VIEW: Self = Self {
         chars: 7_300,
-        tokens: 2_250,
+        tokens: 2_150,
     };
     /// One reply of a longer reading. Clients cut results near 10,000 tokens.
     pub const PAGE: Self = Self {
@@ -37,25 +37,28 @@ impl Size {
 
     /// Tokenisers take a short word, three digits or a mark or two at a time, and other scripts by the letter.
     pub fn of(text: &str) -> Self {
-        let (mut chars, mut tenths, mut previous) = (0, 0, b' ');
+        let (mut chars, mut tenths, mut previous, mut consonants) = (0, 0, b' ', 0);
         for byte in text.bytes() {
             chars += usize::from(byte & 0xc0 != 0x80);
+            let is_consonant = byte.is_ascii_alphabetic()
+                && !matches!(byte | 32, b'a' | b'e' | b'i' | b'o' | b'u' | b'y');
+            consonants = if is_consonant { consonants + 1 } else { 0 };
             tenths += match (previous, byte) {
-                (b'a'..=b'z', b'a'..=b'z') => {
-                    usize::from(chars % 2 == 0 || !b"aeiounrst".contains(&byte))
-                }
-                (b'A'..=b'Z', b'a'..=b'z') => 1,
-                (b'A'..=b'Z', b'A'..=b'Z') | (b'0'..=b'9', b'0'..=b'9') => 4,
+                // No word has many consonants in a row.
+                (b'a'..=b'z' | b'A'..=b'Z', b'a'..=b'z') if consonants > 2 => 8,
+                (b'a'..=b'z' | b'A'..=b'Z', b'a'..=b'z') => usize::from(is_consonant),
+                (b'A'..=b'Z', b'A'..=b'Z') => 6,
+                (b'0'..=b'9', b'0'..=b'9') => 4,
                 (b' ', b'0'..=b'9') => 20,
-                (_, b'a'..=b'z' | b'A'..=b'Z') => 8,
-                (_, b'0'..=b'9') => 10,
+                (b' ', b'a'..=b'z' | b'A'..=b'Z') => 8,
+                (_, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9') => 10,
                 (b' ', b' ') => 2,
                 (_, b' ' | 0x80..=0xbf) => 0,
                 (_, 0xc0..=0xdf) => 6,
-                (_, 0xe0..=0xef) => 12,
+                (_, 0xe0..=0xef) => 16,
                 (_, 0xf0..) => 28,
-                (b'!'..=b'/' | b':'..=b'@' | b'['..=b'`' | b'{'..=b'~', _) => 4,
-                _ => 9,
+                (b'"', _) | (_, b'"') => 5,
+                _ => 7,
             };
             previous = byte;
         }

@@ -33,7 +33,8 @@ impl Tree<'_> {
             .or_else(|| some(self.native_name(at)?, Source::Attribute))
             .or_else(|| {
                 some(
-                    role::is_named_by_content(node.role).then(|| self.content(at, at, false))?,
+                    (role::is_named_by_content(node.role) && !node.is_field())
+                        .then(|| self.content(at, at, false))?,
                     Source::Content,
                 )
             })

@@ -23,7 +23,10 @@ impl Tree<'_> {
         let mut matches = match &named.name {
             Some(name) => self.by_name(named, name),
             None => Matches {
-                found: self.with_roles(0, named.role.as_slice()),
+                found: self
+                    .span(0)
+                    .filter(|&at| named.role == Some(self.nodes[at].role) && self.is_there(at))
+                    .collect(),
                 close: Vec::new(),
             },
         };
@@ -42,13 +45,6 @@ impl Tree<'_> {
             }
         }
         matches
-    }
-
-    /// The elements inside `root` that a person can see and that have one of `roles`.
-    pub fn with_roles(&self, root: usize, roles: &[&str]) -> Vec<usize> {
-        self.span(root)
-            .filter(|&at| roles.contains(&self.nodes[at].role) && self.is_there(at))
-            .collect()
     }
 
     fn is_there(&self, at: usize) -> bool {

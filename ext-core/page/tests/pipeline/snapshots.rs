@@ -11,7 +11,7 @@ const LIST: &str = r#"
 main
   ul
     li
-      input|@type=checkbox
+      input|@type=checkbox|@after=✔
       "Buy milk"
       button|class=btn-remove
     li

@@ -15,6 +15,7 @@ pub struct Look {
     lines: Vec<Line>,
     /// The documents that it saw.
     documents: Vec<String>,
+    scrolled: i64,
 }
 
 pub struct Changes {
@@ -38,6 +39,7 @@ impl Look {
         Ok(Self {
             lines: reading.lines(&reading.tree(), Options::default()),
             documents,
+            scrolled: reading.facts[0].scroll.0 as i64,
         })
     }
 
@@ -54,6 +56,9 @@ impl Look {
             let count = lines.len();
             lines.retain(|line| !line.starts_with('-'));
             lines.extend((lines.len() < count).then(|| "- what a frame showed".to_owned()));
+        }
+        if lines.is_empty() && now.scrolled != self.scrolled {
+            lines.push(format!("~ the page scrolled to y={}", now.scrolled));
         }
         Ok(Changes { lines })
     }

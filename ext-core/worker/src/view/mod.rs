@@ -10,12 +10,12 @@ mod resolve;
 mod snapshot;
 
 pub use frames::{PATIENCE_MS, enter, readable as readable_frames};
-pub use look::{Changes, Look};
+pub use look::Look;
 pub use pages::{Body, first_page, page_after};
 pub use places::{Rect, labels, rect_of};
 pub use reading::Reading;
 pub use refs::{is_ref, tab_of};
-pub use resolve::{Element, describe, focused, inside, request_frame, resolve, with_role};
+pub use resolve::{Element, describe, focused, request_frame, resolve};
 pub use snapshot::{snapshot, window};
 
 pub fn start() {}

@@ -114,4 +114,3 @@ pub async fn labels(permit: &Permit, full: bool) -> Result<Vec<(String, Rect)>> 
         .map(|(handle, rect)| (format!("e{}", refs::number(reading.lasting(handle))), rect))
         .collect())
 }
-

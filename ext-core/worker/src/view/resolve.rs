@@ -92,15 +92,6 @@ impl Reading {
         })
     }
 
-    async fn elements(&self, root: Option<&Element>, roles: &[&str]) -> Result<Vec<Element>> {
-        let tree = self.tree();
-        let mut elements = Vec::new();
-        for at in tree.with_roles(Self::root(&tree, root)?, roles) {
-            elements.push(self.element(&tree, at).await?);
-        }
-        Ok(elements)
-    }
-
     /// An element as an error lists it.
     pub fn candidate(&self, tree: &Tree, at: usize) -> Option<String> {
         Some(format!(
@@ -162,22 +153,6 @@ async fn read_one(permit: &Permit, node: u32, stamp: Option<u32>) -> Result<Elem
 /// The element with focus, through shadow roots and frames. Where nothing has it, that is a body.
 pub async fn focused(permit: &Permit, level: Level) -> Result<Option<Element>> {
     descend(permit, None, level).await
-}
-
-/// The visible elements with one of `roles` in an element.
-pub async fn inside(element: &Element, roles: &[&str]) -> Result<Vec<Element>> {
-    Reading::shallow(&element.permit, json!({ "root": element.node }))
-        .await?
-        .elements(Some(element), roles)
-        .await
-}
-
-/// The visible elements with one of `roles` in the permit's own document.
-pub async fn with_role(permit: &Permit, roles: &[&str]) -> Result<Vec<Element>> {
-    Reading::shallow(permit, json!({}))
-        .await?
-        .elements(None, roles)
-        .await
 }
 
 async fn by_ref(permit: &Permit, number: u64, level: Level) -> Result<Element> {

@@ -13,7 +13,7 @@ use tablatch_page::{
     table::{self, Table},
 };
 use tablatch_protocol::{Code, Error, Level, Reply, commands, values::Format};
-pub use wait::{expect, wait};
+pub use wait::wait;
 
 use crate::{
     Result,

@@ -6,11 +6,7 @@ use futures::{FutureExt, future::maybe_done};
 use serde::de::IgnoredAny;
 use serde_json::json;
 use tablatch_page::{fence, mask, quote};
-use tablatch_protocol::{
-    Code, Error, Level, Reply,
-    commands::Wait,
-    values::{Expect, LoadState},
-};
+use tablatch_protocol::{Code, Error, Level, Reply, commands::Wait, values::LoadState};
 
 use crate::{
     Result, chrome,
@@ -191,25 +187,4 @@ pub async fn wait(permit: &Permit, params: Wait) -> Result<Reply> {
         condition.describe()
     ))
     .with("waited_ms", waited))
-}
-
-/// Fails with `expectation_failed` unless a batch step's `expect` holds within `ms`.
-pub async fn expect(permit: &Permit, expect: &Expect, ms: u64) -> Result<()> {
-    let condition = Condition {
-        target: expect.target.as_deref(),
-        text: expect.text.as_deref(),
-        url: expect.url.as_deref(),
-        load: None,
-        gone: false,
-    };
-    let failed = || {
-        Error::new(
-            Code::ExpectationFailed,
-            format!("expected {}", condition.describe()),
-        )
-    };
-    time::within(ms, condition.met(permit))
-        .await
-        .ok_or_else(failed)?
-        .map(drop)
 }
