@@ -13,7 +13,7 @@ const OPAQUE = /^(select|textarea|iframe|frame|object|embed|canvas|video|audio|s
 /**
  * What an action is compared against: the elements that were walked or skipped before it, and
  * those that it touched.
- * @type {{ near: Map<Element, boolean>, touched: Set<Element>, observer: MutationObserver } | undefined}
+ * @type {{ near: Map<Element, boolean>, touched: Set<Element>, observer: MutationObserver, y: number } | undefined}
  */
 let baseline;
 
@@ -33,15 +33,18 @@ function startBaseline() {
     if (touched.size >= 40) observer.disconnect();
   });
   observer.observe(document, { subtree: true, childList: true, characterData: true, attributeFilter: ["hidden", "class", "style"], attributeOldValue: true });
-  return (baseline = { near: new Map(), touched, observer });
+  return (baseline = { near: new Map(), touched, observer, y: scrollY });
 }
 
-/** Elements to walk wherever their ancestors lie: a banner fixed to the screen may sit in the footer. */
-function pinnedElements() {
+/**
+ * Elements to walk wherever their ancestors lie: a banner fixed to the screen may sit in the footer.
+ * @param {boolean} scrolled Since the baseline. What is on screen would then pass for new.
+ */
+function pinnedElements(scrolled) {
   const spots = [[0.5, 0.5], [0.5, 0.96], [0.06, 0.94], [0.94, 0.94], [0.5, 0.04], [0.94, 0.06]];
   return [
     ...[...document.querySelectorAll("dialog[open],[popover],[role$=dialog],[role=alert],[role=status]")].slice(0, 50),
-    ...spots.map(([x, y]) => deepAt(x * innerWidth, y * innerHeight)),
+    ...(scrolled ? [] : spots).map(([x, y]) => deepAt(x * innerWidth, y * innerHeight)),
     deepActive(),
   ];
 }
@@ -209,7 +212,7 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
         [afterBlock, skipped] = [false, 0];
         records++;
       } else if (node instanceof Element) {
-        if (!skipping && records >= skipFrom) pin(pinnedElements());
+        if (!skipping && records >= skipFrom) pin(pinnedElements(Boolean(seen && seen.y !== scrollY)));
         skipping = records >= skipFrom;
         const known = isLabel || path.has(node) || seen?.near.get(node);
         const far = known || (known === undefined && !skipping) ? 0 : farAway(node, top.sight, limit) || (known === false ? 1 : 0);
