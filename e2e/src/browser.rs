@@ -253,8 +253,7 @@ impl Browser {
 
 impl Drop for Browser {
     fn drop(&mut self) {
-        // Its helpers must be gone before the profile can be deleted. Each holds the pipe's other
-        // end or dies with its parent.
+        // Killed outright, it would leave helpers writing in the profile as that is deleted.
         if let Some((mut process, pipe)) = self.running.get_mut().ok().and_then(Option::take) {
             std::thread::spawn(move || pipe.call("Browser.close", json!({})));
             let deadline = std::time::Instant::now() + std::time::Duration::from_secs(5);

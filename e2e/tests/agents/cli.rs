@@ -147,6 +147,38 @@ fn a_shell_can_do_the_whole_job() {
 }
 
 #[test]
+fn a_saved_table_is_whole_however_long() {
+    let (rig, dir) = (
+        Rig::with_rules(&[("shop.localhost", "act")]),
+        tempfile::tempdir().unwrap(),
+    );
+    let rows: Vec<_> = (0..2000)
+        .map(|n| format!("{n},a tin of tea with the number {n}"))
+        .collect();
+    let cells: String = rows
+        .iter()
+        .map(|row| format!("<tr><td>{}", row.replace(',', "<td>")))
+        .collect();
+    rig.site.page(
+        "/stock",
+        &format!("<table><tr><th>n<th>item{cells}</table>"),
+    );
+    rig.ok("open", json!({ "url": rig.url("shop", "/stock") }));
+    assert!(rig.ok("text", json!({ "format": "csv" })).data["after"].is_string());
+    let path = dir.path().join("stock.csv");
+    rig.relay
+        .cli(&["text", "--format", "csv", "--out", path.to_str().unwrap()])
+        .ok();
+    assert!(
+        fs::read_to_string(path)
+            .unwrap()
+            .lines()
+            .skip(1)
+            .eq(rows.iter().map(String::as_str))
+    );
+}
+
+#[test]
 fn each_calling_program_is_an_agent_of_its_own_whatever_shells_lie_between() {
     let rig = Rig::start();
     let name = |script: &str| {

@@ -45,12 +45,16 @@ fn the_browser_may_start_before_the_relay() {
 }
 
 #[test]
-fn each_part_may_restart_with_tabs_refs_and_rules_intact() {
+fn each_part_may_restart_with_tabs_and_rules_intact() {
     let rig = shopping();
     let button = rig.ok("snapshot", json!({})).ref_of("Order tea");
     let before = rig.relay.wait_for_browsers(1);
     rig.relay.kill();
     order(&rig, "after the relay");
+    rig.ok("click", json!({ "target": button }));
+    until("the old ref has been clicked", || {
+        rig.site.orders().len() == 2
+    });
     rig.browser.stop_worker();
     rig.ok("snapshot", json!({}));
     order(&rig, "after the worker");

@@ -139,9 +139,13 @@ pub fn run(spec: &Spec, args: &ArgMatches) -> ExitCode {
     let call = || -> Result<Envelope> {
         let request = request(spec, args)?;
         let mut connection = Connection::open(&Home::from_env()?)?;
-        Ok(connection.call(&request, &mut |message| {
+        let envelope = connection.call(&request, &mut |message| {
             output::warn(&format!("waiting: {message}"))
-        }))
+        });
+        if spec.name == "text" && args.contains_id("out") {
+            return whole_text(&mut connection, request, envelope);
+        }
+        Ok(envelope)
     };
     let envelope = call().unwrap_or_else(|error| output::as_error(error).into());
     output::report(
@@ -150,6 +154,30 @@ pub fn run(spec: &Spec, args: &ArgMatches) -> ExitCode {
         args.get_flag("json"),
         args.get_one("out"),
     )
+}
+
+/// A reply is cut to fit an agent's context, but a file must hold all of the text.
+fn whole_text(
+    connection: &mut Connection,
+    mut request: Request,
+    mut envelope: Envelope,
+) -> Result<Envelope> {
+    let mut params: Value = serde_json::to_value(&request.params)?;
+    let mut content = String::new();
+    while let Some(data) = envelope.data.as_mut().filter(|_| envelope.ok) {
+        content += data
+            .get("content")
+            .and_then(Value::as_str)
+            .unwrap_or_default();
+        let Some(after) = data.remove("after") else {
+            data.insert("content".to_owned(), content.into());
+            break;
+        };
+        params["after"] = after;
+        request.params = Some(to_raw_value(&params)?);
+        envelope = connection.call(&request, &mut |_| {});
+    }
+    Ok(envelope)
 }
 
 fn request(spec: &Spec, args: &ArgMatches) -> Result<Request> {

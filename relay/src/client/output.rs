@@ -119,7 +119,8 @@ fn deliver(
             if piped {
                 say(&text);
             } else {
-                write(out, (text + "\n").as_bytes())?;
+                let end = if text.ends_with('\n') { "" } else { "\n" };
+                write(out, (text + end).as_bytes())?;
                 warn(&format!("saved {}", out.display()));
             }
             Ok(true)
@@ -158,6 +159,18 @@ pub fn save(method: &str, envelope: &mut Envelope, out: Option<&PathBuf>) -> Res
         .cloned()
         .map_or_else(|| capture_path(method, extension), Ok)?;
     write(&path, &bytes)?;
+    let named = path.extension().map(|named| {
+        named
+            .to_string_lossy()
+            .to_lowercase()
+            .replace("jpeg", "jpg")
+    });
+    if named.is_some_and(|named| named != extension) {
+        warn(&format!(
+            "note: the file holds {} data, whatever its name says",
+            extension.to_uppercase()
+        ));
+    }
     data.remove("base64");
     data.insert("path".to_owned(), path.to_string_lossy().into());
     Ok(write!(envelope.text, "\nsaved {}", path.display())?)

@@ -131,10 +131,17 @@ fn files(home: &Home) -> Result<()> {
 
 /// What the extension says of itself. A switch that is off is the person's choice, not a break.
 fn switches(status: &Value) -> Result<()> {
-    if let Some(error) = status["rules_error"].as_str() {
+    ensure!(
+        status["rules_unreadable"] != true,
+        broken(
+            "the stored rules cannot be read, so everything is refused".to_owned(),
+            "open the popup, which says what to do"
+        )
+    );
+    if let Some(error) = status["storage_error"].as_str() {
         bail!(broken(
-            format!("the stored rules cannot be read: {error}"),
-            "open the popup, which offers to replace them"
+            error.to_owned(),
+            "free some space on the disk that holds the browser's profile"
         ));
     }
     if let Some(error) = status["audit_error"].as_str() {

@@ -28,6 +28,10 @@ use crate::{
 /// How long a browser may take to start and join the relay.
 const START: Duration = Duration::from_secs(60);
 
+/// How long `ready` waits for the first page.
+const FIRST_PAGE: Duration = Duration::from_secs(15);
+const BLANK: &str = "about:blank";
+
 pub fn command() -> Command {
     let path = |name: &'static str, value| {
         Arg::new(name)
@@ -104,10 +108,7 @@ pub fn run(home: &Home, args: &ArgMatches) -> Result<()> {
         all.extend(["--headless=new", "--window-size=1280,900"].map(str::to_owned));
     }
     all.extend(flags);
-    all.push(
-        args.get_one::<String>("url")
-            .map_or("about:blank".to_owned(), |url| input::address(url)),
-    );
+    all.push(BLANK.to_owned());
     if is_root() {
         warn("running as root, so the browser starts with --no-sandbox");
     }
@@ -151,6 +152,14 @@ pub fn run(home: &Home, args: &ArgMatches) -> Result<()> {
     let Some(joined) = prepare()? else {
         return Ok(());
     };
+    if let Some(url) = args.get_one::<String>("url") {
+        let (pipe, url, (done, visited)) =
+            (browser.pipe.clone(), input::address(url), mpsc::channel());
+        thread::spawn(move || done.send(visit(&pipe, &url)));
+        if let Ok(Err(error)) = visited.recv_timeout(FIRST_PAGE) {
+            warn(&format!("the first page did not load: {error}"));
+        }
+    }
     say(&format!(
         "ready: browser {:?} (id {:.8}) on http://127.0.0.1:{}",
         joined.name, joined.id, home.port
@@ -207,6 +216,31 @@ fn joined(home: &Home, pipe: &Pipe) -> Result<Browser> {
         .into_iter()
         .find(|browser| stored["profile"]["id"] == browser.id)
         .context(late)
+}
+
+/// Takes the blank tab to an address, and waits until there is something to read.
+fn visit(pipe: &Pipe, url: &str) -> Result<()> {
+    let targets = pipe.call("Target.getTargets", json!({}))?;
+    let blank = targets["targetInfos"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .find(|target| target["type"] == "page" && target["url"] == BLANK);
+    let tab = blank
+        .and_then(|tab| tab["targetId"].as_str())
+        .map_or_else(|| pipe.open(BLANK, false), |id| pipe.attach(id))?;
+    let loaded = tab
+        .call("Page.navigate", json!({ "url": url }))
+        .and_then(|went| match went["errorText"].as_str() {
+            Some(error) => bail!("{error}"),
+            None => tab.wait_for("document.readyState != 'loading'"),
+        });
+    pipe.call(
+        "Target.detachFromTarget",
+        json!({ "sessionId": tab.session }),
+    )
+    .and(loaded)
+    .map(drop)
 }
 
 fn last_words(log: &Path) -> String {
