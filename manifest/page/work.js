@@ -3,8 +3,8 @@
 // functions are wrapped only while an action lasts. It is trusted with nothing: a page that
 // meddles with it can only make a reply come sooner, or later up to the cap.
 (() => {
-  const EVENTS = `pointerover pointerout pointermove pointerdown pointerup mouseover mouseout mousemove mousedown mouseup
-    click auxclick dblclick contextmenu keydown keypress keyup beforeinput input change paste focus blur focusin focusout
+  const EVENTS = `pointerover pointerenter pointerleave pointermove pointerdown pointerup mouseover mouseenter mouseleave mousemove
+    mousedown mouseup click auxclick dblclick contextmenu keydown keypress keyup beforeinput input change paste focus blur focusin focusout
     submit reset toggle close dragstart dragover drop dragend hashchange popstate`.split(/\s+/);
   /** Work that is this many steps from the input is a loop. */
   const MAX_DEPTH = 6;
@@ -13,13 +13,15 @@
 
   /** @type {(() => void)[]} */
   let undo = [];
-  /** What is unfinished, with its delay; -1 for a request. @type {Map<unknown, number>} */
+  /** What is unfinished, with its delay; -1 for a request, -2 for the next step of an animation. @type {Map<unknown, number>} */
   let open = new Map();
   /** @type {Event[]} */
   let events = [];
   /** Objects whose events continue the action's work. @type {WeakMap<object, number>} */
   let sources = new WeakMap();
   let [running, messaging, hops] = [0, 0, 0];
+  /** The timer's callback that is running, and its delay. @type {unknown[]} */
+  let ticking = [];
 
   /** How many steps the running code is from the input; 0 if the action did not cause it. */
   function depth() {
@@ -31,7 +33,7 @@
   }
 
   const tell = () => dispatchEvent(new CustomEvent("tablatch-work", { detail: [...open.values()].join() }));
-  const cool = () => void (--hops ? Promise.resolve().then(cool) : (running = 0));
+  const cool = () => void (--hops ? Promise.resolve().then(cool) : ([running, ticking] = [0, []]));
 
   /** Notes a piece of work, and returns what to call just before its result is used.
    * @param {unknown} key @param {number} delay @param {number} steps */
@@ -67,21 +69,26 @@
     const kind = start.startsWith("set") ? "timer" : start;
     wrap(window, start, (call, [callback, ...rest], steps) => {
       if (typeof callback !== "function" || (document.hidden && kind !== "timer")) return call(callback, ...rest);
+      const delay = kind === "timer" ? Math.max(0, Number(rest[0]) || 0) : 0;
+      // A callback that books itself again is an animation if it is quick, and otherwise polling.
+      const repeats = ticking[0] === callback && ticking[1] === delay;
+      if (repeats && delay > 20) return call(callback, ...rest);
       const id = call(/** @this {unknown} @param {unknown[]} args */ function (...args) {
         end();
+        ticking = [callback, delay];
         return callback.apply(this, args);
       }, ...rest);
-      const end = begin(kind + id, Math.max(0, Number(rest[0]) || 0), steps);
+      const end = repeats ? begin(kind + id, -2, steps - 1) : begin(kind + id, delay, steps);
       return id;
     });
     wrap(window, cancel, (call, [id]) => (open.delete(kind + id) && tell(), call(id)), () => open.size);
   }
 
   /** @type {Parameters<typeof wrap>[2]} */
-  function followPromise(call, args, steps) {
+  function followPromise(call, args, steps, self) {
     if (args[1]?.keepalive) return call(...args);
     const promise = Promise.resolve(call(...args));
-    return promise.finally(begin(promise, -1, steps - 0.5));
+    return promise.finally(begin(promise, -1, self instanceof Response ? steps - 1 : steps));
   }
 
   /** For a call that is answered by an event, or maybe never. @param {string} type @param {number} [patience]

@@ -199,7 +199,7 @@ function judgeKey(now, event) {
   if (event.type === "keyup") return "";
   const active = deepActive();
   if (active && !now.secret && secretOf(active)) return "secret";
-  if (now.node && !now.landed && !guarded(now)) return "stale";
+  if (now.stamp && !now.landed && !guarded(now)) return "stale";
   const el = /** @type {Element | undefined} */ (nodesById.get(now.node)?.deref());
   if (el && (now.strict || !now.landed) && !hasFocus(el)) return "missed";
   now.landed++;

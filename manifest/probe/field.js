@@ -46,8 +46,11 @@ ops.field = ({ node }) => {
   };
 };
 
+/** What the next keys must find unchanged. @type {{ node: number, stamp: number } | undefined} */
+let justFocused;
+
 /** Gives an element the focus and places the caret. @param {{ node: number, stamp: number, caret: string | null }} args */
-ops.focus = ({ node, stamp, caret }) => {
+ops.focus = async ({ node, stamp, caret }) => {
   const target = meant(node, stamp);
   const el = !caret && target.matches(`${CONTROLS}, [tabindex]`) ? /** @type {HTMLInputElement} */ (target) : fieldOf(target);
   if (window !== top) window.focus();
@@ -58,12 +61,16 @@ ops.focus = ({ node, stamp, caret }) => {
   if (caret === "all" && el.select) el.select();
   else if (caret === "all") getSelection()?.selectAllChildren(el);
   else if (caret === "end") getSelection()?.modify("move", "forward", "documentboundary");
+  // What the page shows in answer to the focus does not make the field another one.
+  await Promise.resolve();
+  justFocused = el.matches("input, select") ? { node, stamp: stampOf(target) } : undefined;
   return "taken";
 };
 
-/** @param {{ node: number, stamp: number, secret: boolean, strict: boolean }} args */
+/** @param {{ node: number, secret: boolean, strict: boolean }} args */
 ops.guardKeys = (args) => {
-  arm({ ...args, kind: "keys" });
+  arm({ ...args, stamp: justFocused?.node === args.node ? justFocused.stamp : 0, kind: "keys" });
+  justFocused = undefined;
   const active = deepActive();
   return (window === top || document.hasFocus()) && !(active && isFrame(active));
 };

@@ -4,9 +4,10 @@
 
 /**
  * @typedef {object} Following
- * @property {number[]} work Delays of the unfinished timers; -1 for a request.
+ * @property {number[]} work Delays of the unfinished timers; -1 for a request, -2 for a script's animation.
  * @property {Set<Animation>} animations Those that were running before, or have been waited for.
  * @property {Set<Node>} changed
+ * @property {number} changedAt
  * @property {NavigateEvent[]} departures
  * @property {HTMLInputElement} [chooser] The file input whose chooser the page tried to open.
  * @property {() => void} wake
@@ -61,9 +62,10 @@ ops.follow = ({ ms }) => {
     const end = new AbortController();
     const { signal } = end;
     /** @type {Following} */
-    const now = { work: [], animations: new Set(document.getAnimations()), changed: new Set(), departures: [], wake() {}, end };
+    const now = { work: [], animations: new Set(document.getAnimations()), changed: new Set(), changedAt: 0, departures: [], wake() {}, end };
     following = now;
     const observer = new MutationObserver((records) => {
+      now.changedAt = Date.now();
       for (const { type, target, addedNodes } of records) for (const node of type === "childList" ? addedNodes : [target]) now.changed.add(node);
     });
     observer.observe(document, { subtree: true, childList: true, characterData: true, attributeFilter: ["class", "style", "hidden", "open"] });
@@ -94,6 +96,7 @@ ops.follow = ({ ms }) => {
  */
 ops.settle = async ({ cap, short, long }) => {
   const now = following;
+  const start = Date.now();
   let late = false;
   /** @type {number | undefined} */
   let timer;
@@ -106,12 +109,15 @@ ops.settle = async ({ cap, short, long }) => {
     await scheduler.postTask(() => {});
     if (!now || now !== following) break;
     const fresh = transitions < 3 ? document.getAnimations().filter((one) => !now.animations.has(one) && mayReveal(one, short)) : [];
-    if (now.work.some((delay) => delay <= (now.changed.size ? short : long))) {
+    const animates = Date.now() - now.changedAt < 50 && Date.now() - start < short;
+    if (now.work.some((delay) => (delay === -2 ? animates : delay <= (now.changed.size ? short : long)))) {
       await Promise.race([capped, new Promise((resolve) => (now.wake = () => resolve(0)))]);
     } else if (fresh.length) {
       transitions++;
       for (const one of fresh) now.animations.add(one);
       await Promise.race([capped, pause(short), Promise.allSettled(fresh.map((one) => one.finished))]);
+      // The page hears of the end when it next draws.
+      await nextFrames();
     } else break;
   }
   clearTimeout(timer);

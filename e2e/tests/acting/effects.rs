@@ -39,8 +39,8 @@ fn a_page_that_never_rests_does_not_hold_the_reply() {
         r#"<style>@keyframes spin { to { rotate: 1turn } }</style><p style="animation: spin .2s infinite">Spinner</p>
         <button id=plain onclick="setTimeout(() => this.after('Done'), 200)">Plain</button><button id=loop onclick="tick(); draw(); poll()">Loop</button>
         <button id=stuck onclick="fetch('/never')">Stuck</button><script>
-        const tick = () => setTimeout(tick, 30), draw = () => requestAnimationFrame(draw), poll = () => fetch('/poll').then(poll);
-        tick(); draw(); poll(); setInterval(() => fetch('/poll'), 50)</script>"#,
+        const tick = () => setTimeout(tick, 30), draw = () => requestAnimationFrame(draw), poll = () => fetch('/poll', { cache: 'no-store' }).then(poll);
+        tick(); draw(); poll(); setInterval(() => fetch('/poll', { cache: 'no-store' }), 80)</script>"#,
     );
     // Reaching the cap is what adds this note.
     tab.click("#plain").has("Done").lacks("still loading");
@@ -59,11 +59,11 @@ fn a_new_page_and_new_errors_are_in_the_reply() {
         <button onclick="setTimeout(() => location = '/orders', 200)">Later</button>
         <button onclick="history.pushState(0, '', '/routed'); this.after('Routed')">Route</button>
         <button onclick="fetch('/missing'); broken()">Break</button>"#;
-    Tab::new(start).click("Link").has("Orders").has("Seven rows");
+    Tab::new(start).click(r#"link "Link""#).has("Orders").has("Seven rows");
     Tab::new(start).click("Later").has("Seven rows");
     Tab::new(start).ok("type", json!({ "target": "#query", "text": "x", "enter": true })).has("Seven rows");
     let tab = Tab::new(start);
-    tab.click("Empty").has("nothing changed").lacks("not arrived");
+    tab.click(r#"link "Empty""#).has("nothing changed").lacks("not arrived");
     tab.click("Route").has("/routed").has(r#"+ "Routed""#);
     tab.click("Break").has("broken is not defined").has("404");
 }

@@ -36,9 +36,9 @@ fn a_password_managers_frame_does_not_stop_fill_or_click() {
     let tab = Tab::with(&rig, "shop", r#"<input id=user><button onclick="log.push(user.value)">Next</button>"#);
     tab.fill("#user", "ada");
     tab.page.wait_for("document.title === 'offered'");
-    tab.click("Next").has("synthetic");
+    tab.click("button").has("synthetic");
     tab.fill("#user", "bo");
-    tab.click("Next");
+    tab.click("button");
     tab.logged(&["ada", "bo"]);
 }
 
@@ -49,6 +49,6 @@ fn a_minimised_window_still_takes_input() {
     let window = tab.page.cdp("Browser.getWindowForTarget", json!({}));
     rig.browser.cdp("Browser.setWindowBounds", json!({ "windowId": window["windowId"], "bounds": { "windowState": "minimized" } }));
     tab.fill("#note", "kept");
-    tab.click("Save");
+    tab.click("button");
     tab.logged(&["kept"]);
 }

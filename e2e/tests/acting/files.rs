@@ -41,7 +41,7 @@ fn a_download_is_named_with_its_path_if_its_site_may_be_read() {
     RIG.site.route("/report", report);
     let tab = Tab::new(
         r#"<a href=/report>Report</a>
-        <button onclick="Object.assign(document.createElement('a'), { href: URL.createObjectURL(new Blob(['made'])), download: 'made.txt' }).click()">Export</button>"#,
+        <button onclick="Object.assign(document.createElement('a'), { href: window.URL.createObjectURL(new Blob(['made'])), download: 'made.txt' }).click()">Export</button>"#,
     );
     for (target, name, content) in [("Report", "report.csv", "a,b"), ("Export", "made.txt", "made")] {
         let reply = tab.click(target);

@@ -33,11 +33,11 @@ fn awkward_places_are_reached() {
 
 #[test]
 fn frames_of_this_site_and_another_are_reached() {
-    RIG.site.page("/framed", r#"<div style="height: 500px"></div><input aria-label=Card-holder oninput="parent.postMessage(value, '*')">
-        <button onclick="parent.postMessage(location.hostname + event.isTrusted, '*'); this.after('Paid')">Pay</button>"#);
+    RIG.site.page("/framed", r#"<div style="height: 500px"></div><input aria-label=Card-holder oninput="parent.postMessage([value], '*')">
+        <button onclick="parent.postMessage([location.hostname + event.isTrusted], '*'); this.after('Paid')">Pay</button>"#);
     for host in ["shop", "pay"] {
         let tab = Tab::new(&format!(
-            r#"<script>onmessage = (event) => log.push(event.data)</script><div style="height: 2000px"></div>
+            r#"<script>onmessage = (event) => Array.isArray(event.data) && log.push(...event.data)</script><div style="height: 2000px"></div>
             <iframe src="{}" style="margin-left: 150px; border: 9px solid; padding: 7px; scale: .8"></iframe>"#,
             RIG.url(host, "/framed")
         ));

@@ -7,12 +7,12 @@ use crate::{RIG, Tab, start};
 #[test]
 fn no_input_reaches_a_frame_below_act() {
     RIG.site.page("/listening", r#"<input id=inner style="width: 100%; height: 99vh"><script>
-        for (const type of ['pointerdown', 'pointerup', 'pointermove', 'keydown', 'keyup', 'input', 'dragover', 'drop']) addEventListener(type, () => parent.postMessage(type, '*'));
-        onmessage = () => parent.postMessage('alive', '*')</script>"#);
+        for (const type of ['pointerdown', 'pointerup', 'pointermove', 'keydown', 'keyup', 'input', 'dragover', 'drop']) addEventListener(type, () => parent.postMessage([type], '*'));
+        onmessage = () => parent.postMessage(['alive'], '*')</script>"#);
     let tab = Tab::new(&format!(
         r#"<body style="margin: 0"><div style="height: 40px"><input id=before><input id=pusher oninput="frames[0].focus()" tabindex=-1></div>
         <iframe src="{}" style="display: block; height: 200px"></iframe><p id=below draggable=true style="width: 99px">Below</p>
-        <script>onmessage = (event) => log.push(event.data)</script>"#,
+        <script>onmessage = (event) => Array.isArray(event.data) && log.push(...event.data)</script>"#,
         RIG.url("docs", "/listening")
     ));
     tab.rpc("click", json!({ "target": "50,100" })).fails("denied");

@@ -186,7 +186,7 @@ impl Action {
             .hint("look at the page")
         };
         let args = json!({
-            "node": element.node, "stamp": element.stamp, "strict": keys.strict,
+            "node": element.node, "strict": keys.strict,
             "secret": keys.secret || document.level() >= Level::Full,
         });
         let (is_here, ()) = futures::future::try_join(

@@ -5,7 +5,7 @@ use tablatch_protocol::{Code, Error, Reply};
 
 use super::{action::Action, download};
 use crate::{
-    Result,
+    Result, contain,
     gate::{self, Permit},
     record, view,
 };
@@ -51,7 +51,7 @@ impl Action {
                 let is_quiet = reply.text.is_empty()
                     && downloads.is_empty()
                     && !reply.data.contains_key("changes");
-                if is_quiet && !self.chooser.get() {
+                if is_quiet && !self.chooser.get() && !contain::has_opened_tabs(self.permit.tab()) {
                     head.push_str("; nothing changed");
                 }
                 if !lines.is_empty() {
