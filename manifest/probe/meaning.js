@@ -70,7 +70,9 @@ function isSameRow(before, now, row, memo) {
   if (before.join("\n") === now.join("\n")) return true;
   const lead = before.findIndex((part) => /\p{L}/u.test(part));
   if (!row || lead < 0 || before.slice(0, lead + 1).some((part, at) => part !== now[at])) return false;
-  if (before.filter((part) => !now.includes(part)).length > 2) return false;
+  // A dialog or a long section may be a form, where much changes as it is filled in.
+  const isForm = row.matches("dialog,[role$=dialog]") || (before.length > 10 && !row.matches("tr,[role=row]"));
+  if (!isForm && before.filter((part) => !now.includes(part)).length > 2) return false;
   for (const side of /** @type {const} */ (["previousElementSibling", "nextElementSibling"])) {
     for (let other = row[side], left = 20; other && left--; other = other[side]) {
       if (partsOf(other, memo).includes(before[lead])) return false;

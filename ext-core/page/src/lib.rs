@@ -6,6 +6,7 @@
 //!
 //! Nothing here recurses on the page's depth: a page can nest deeper than the Wasm stack.
 
+mod controls;
 pub mod diff;
 mod facts;
 pub mod find;
@@ -19,6 +20,7 @@ pub mod prose;
 mod quote;
 mod role;
 pub mod search;
+mod selector;
 pub mod table;
 pub mod target;
 mod tree;

@@ -1,18 +1,18 @@
 //! Prunes a tree to the lines of a snapshot.
 
+mod line;
 mod modal;
+mod parts;
+mod repeats;
 mod run;
 
-use std::collections::BTreeSet;
-
+pub use line::{Kind, Line};
+use repeats::{is_permalink, is_printed_caption, printed_labels, quoted_name};
 use run::Run;
 
 use crate::{
-    Handle, Item, Tree, clip,
+    Item, Tree,
     facts::{GAP, flag},
-    item::{NAME_CHARS, VALUE_CHARS},
-    mask,
-    name::{self, Source},
     quote, role,
     tree::trait_bit::{ARIA_HIDDEN, CONTROL, HOLDS_CONTROL, HOLDS_STRUCTURE, HOLDS_TEXT},
     words::has_words,
@@ -22,56 +22,10 @@ use crate::{
 const MOST_DEPTH: usize = 12;
 /// A row with more text than this is layout, not data.
 const ROW_BYTES: usize = 600;
-const OPTIONS_A_LINE: usize = 12;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Text,
-    Control,
-    /// A part of the page, there for the lines under it.
-    Group,
-    /// What the walk skipped.
-    Gap,
-}
-
-#[derive(Clone, Debug)]
-pub struct Line {
-    pub kind: Kind,
-    /// Everything after the ref.
-    pub text: String,
-    pub handle: Option<Handle>,
-    pub depth: usize,
-    /// Pixels from what is on screen; negative above it.
-    pub away: i32,
-    /// Kept out of `text`, so that a move of focus is not a change.
-    pub focused: bool,
-    /// Whether a modal dialog covers it.
-    pub behind: bool,
-    pub(crate) node: usize,
-    /// The id of the block that it is in, which is the same in every reading.
-    pub(crate) block: u32,
-}
-
-impl Line {
-    /// Whether it says something without the lines around it.
-    pub(crate) fn stands_alone(&self) -> bool {
-        self.kind != Kind::Gap && (self.kind != Kind::Group || self.handle.is_some())
-    }
-
-    /// The role and the name that it starts with.
-    pub fn role_and_name(&self) -> (&str, String) {
-        let (role, rest) = self.text.split_once(' ').unwrap_or((&self.text, ""));
-        let name = rest.trim_start_matches('…');
-        (
-            role,
-            name.starts_with('"')
-                .then(|| crate::target::unquote(name).ok())
-                .flatten()
-                .unwrap_or_default()
-                .0,
-        )
-    }
-}
+/// Added to a line's distance, so that it is shown only if there is room to spare.
+const LAST_RESORT: i32 = 2_000;
+/// How many controls in a row may show on hover before they count as a menu.
+const HOVER_CONTROLS: usize = 8;
 
 #[derive(Clone, Copy, Default)]
 pub struct Options {
@@ -136,44 +90,6 @@ pub fn lines(tree: &Tree, options: Options) -> Vec<Line> {
         modal::put_first(tree, &mut lines);
     }
     lines
-}
-
-/// Whether a node is the caption that its table's or fieldset's line gives as a name.
-fn is_printed_caption(tree: &Tree, at: usize) -> bool {
-    let (node, text) = (&tree.nodes[at], || tree.seen(at));
-    let has_line =
-        node.tag == "caption" || (node.tag == "legend" && tree.is(node.parent, HOLDS_CONTROL));
-    has_line
-        && role::is_group(tree.nodes[node.parent].role)
-        && text().len() <= NAME_CHARS
-        && tree.name(node.parent).0 == text()
-}
-
-/// Whether a node is a heading's link to itself, which leads nowhere.
-fn is_permalink(tree: &Tree, at: usize) -> bool {
-    let (node, heading) = (&tree.nodes[at], &tree.nodes[tree.nodes[at].parent]);
-    heading.role == "heading"
-        && heading
-            .get("id")
-            .is_some_and(|id| node.get("href").and_then(|href| href.strip_prefix('#')) == Some(id))
-}
-
-/// The labels whose text is already on their control's line.
-fn printed_labels(tree: &Tree) -> BTreeSet<(usize, u32)> {
-    let mut labels = BTreeSet::new();
-    for at in tree.span(0).filter(|&at| {
-        tree.is_control(at)
-            || (matches!(tree.nodes[at].role, "radiogroup" | "group") && tree.is(at, HOLDS_CONTROL))
-    }) {
-        let node = &tree.nodes[at];
-        if node.get("@by").or(node.get("@labels")).is_some()
-            && let (name, Source::Labels(attribute)) = tree.name(at)
-            && name.len() <= NAME_CHARS
-        {
-            labels.extend(node.numbers(attribute).map(|id| (node.document, id)));
-        }
-    }
-    labels
 }
 
 impl Builder<'_> {
@@ -266,117 +182,6 @@ impl Builder<'_> {
     fn part(&mut self, at: usize) {
         if self.tree.nodes[at].tag != "br" || !self.run.break_line() {
             self.flush();
-        }
-    }
-
-    fn group(&self, at: usize, scrolls: bool) -> Option<Line> {
-        let node = &self.tree.nodes[at];
-        if matches!(node.role, "listitem" | "article") && !scrolls {
-            return self
-                .tree
-                .is(at, HOLDS_CONTROL)
-                .then(|| self.line(at, Kind::Group, node.role.to_owned()));
-        }
-        let mut item = self.tree.item(at);
-        if node.role == "frame" && node.end == at + 1 {
-            item.line += " not readable";
-        }
-        let has_ref = scrolls
-            || role::is_table(node.role)
-            || role::is_dialog(node.role)
-            || matches!(
-                node.role,
-                "frame" | "listbox" | "canvas" | "video" | "audio"
-            );
-        let says_nothing = item.name.is_empty() && matches!(node.role, "form" | "region" | "group");
-        let line = self.item_line(at, Kind::Group, &item);
-        (has_ref || !says_nothing).then_some(Line {
-            handle: line.handle.filter(|_| has_ref),
-            ..line
-        })
-    }
-
-    /// A row of data is one line of cells, with its controls under it. Returns whether it is one.
-    fn row(&self, at: usize) -> (Option<Line>, bool) {
-        let tree = self.tree;
-        let cells = crate::table::cells(tree, at);
-        let is_data = !tree.is(at, HOLDS_STRUCTURE)
-            && tree.seen(at).len() <= ROW_BYTES
-            && cells
-                .iter()
-                .map(|&cell| tree.seen(cell).len() + 1)
-                .sum::<usize>()
-                >= tree.seen(at).len();
-        let mut text = String::from("row");
-        if is_data {
-            let mut texts: Vec<_> = cells.iter().map(|&cell| self.cell_text(cell)).collect();
-            while texts.pop_if(|text| text.is_empty()).is_some() {}
-            for cell in &texts {
-                text.extend([" ", &quote(cell, 2 * ROW_BYTES)]);
-            }
-        }
-        if tree.nodes[at].is("aria-selected") {
-            text += " selected";
-        }
-        let line = match (tree.is_control(at), text == "row") {
-            (true, _) => Line {
-                handle: tree.nodes[at].handle(),
-                ..self.line(at, Kind::Control, text)
-            },
-            (false, true) => self.line(at, Kind::Group, text),
-            (false, false) => self.line(at, Kind::Text, text),
-        };
-        let wanted = !self.options.controls || tree.is(at, CONTROL | HOLDS_CONTROL);
-        (wanted.then_some(line), is_data)
-    }
-
-    /// A cell that holds nothing but buttons or fields is blank: they have lines of their own.
-    fn cell_text(&self, cell: usize) -> String {
-        let tree = self.tree;
-        let has_link = || {
-            tree.nodes[tree.span(cell)]
-                .iter()
-                .any(|node| node.role == "link")
-        };
-        if !tree.is(cell, CONTROL) && (tree.is(cell, HOLDS_TEXT) || has_link()) {
-            return tree.seen(cell).to_owned();
-        }
-        if tree.is(cell, CONTROL | HOLDS_CONTROL) {
-            String::new()
-        } else {
-            crate::table::picture(tree, cell)
-        }
-    }
-
-    /// A select's options, or a value too long for its field's line.
-    fn field_content(&mut self, at: usize) {
-        let node = &self.tree.nodes[at];
-        let options = node
-            .attributes()
-            .filter(|(name, _)| matches!(*name, "@option" | "@chosen"));
-        let options: Vec<_> = options
-            .map(|(_, label)| quote(&mask::addresses(label), VALUE_CHARS))
-            .collect();
-        let mut texts: Vec<_> = options
-            .chunks(OPTIONS_A_LINE)
-            .map(|some| format!("options {}", some.join(" ")))
-            .collect();
-        if let Some(value) =
-            name::value(node).filter(|value| clip(value, VALUE_CHARS).len() < value.len())
-        {
-            texts.extend(run::quoted_pieces(&mask::addresses(value)));
-        }
-        for (count, text) in texts.into_iter().enumerate() {
-            // Long lists are the first thing to leave out.
-            let away = if count == 0 {
-                node.away
-            } else {
-                node.away.abs() + 2_000
-            };
-            self.push(Line {
-                away,
-                ..self.line(at, Kind::Text, text)
-            });
         }
     }
 
@@ -496,20 +301,18 @@ impl Builder<'_> {
             });
             lines.extend(line.map(|line| Line { depth, ..line }));
         }
+        // A large menu that opens on hover must not crowd out what is on screen.
+        let mut in_a_row = 0;
+        for line in lines.iter_mut().filter(|line| line.kind == Kind::Control) {
+            in_a_row = if self.tree.nodes[line.node].has(flag::HOVER) {
+                in_a_row + 1
+            } else {
+                0
+            };
+            if in_a_row > HOVER_CONTROLS {
+                line.away = line.away.abs() + LAST_RESORT;
+            }
+        }
         lines
     }
-}
-
-/// The first quoted text in a line, with its quotes.
-fn quoted_name(text: &str) -> &str {
-    let Some(start) = text.find('"') else {
-        return "";
-    };
-    let mut escaped = false;
-    let end = text[start + 1..].bytes().position(|byte| {
-        let ends = byte == b'"' && !escaped;
-        escaped = byte == b'\\' && !escaped;
-        ends
-    });
-    end.map_or("", |end| &text[start..start + end + 2])
 }

@@ -15,7 +15,7 @@ fn read_in_every_way(documents: &[Facts]) -> usize {
     let tree = Tree::new(documents);
     let lines = outline::lines(&tree, Options::default());
     layout::window(&lines);
-    find::find(&tree, Some("item"), None).unwrap();
+    assert!(find::find(&tree, Some("item"), None).is_ok());
     tree.search(&Named {
         name: Some("Open".into()),
         within: Some("Item".into()),

@@ -1,5 +1,7 @@
 //! Markdown, and plain text as Markdown without its marks.
 
+mod flow;
+
 use super::{Event, Part, address};
 use crate::{
     Tree,
@@ -7,11 +9,7 @@ use crate::{
     item::heading_level,
     mask, role,
     table::{self, Table, field_text},
-    words::push_collapsed,
 };
-
-/// Lists and quotes nested deeper than this many bytes of margin get no more.
-const MOST_MARGIN: usize = 40;
 
 /// `page` is the page's own address: a link to a place in it is written as text.
 pub fn markdown(tree: &Tree, part: Part, page: &str) -> String {
@@ -87,101 +85,6 @@ impl Writer<'_> {
             }
         }
         self.out + "\n"
-    }
-
-    fn part(&mut self, breaks: usize) {
-        if self.inline > 0 {
-            self.space |= breaks > 0;
-        } else if self.bullet.is_empty() || self.breaks == 0 {
-            self.breaks = self.breaks.max(if self.lists.is_empty() {
-                breaks
-            } else {
-                breaks.min(1)
-            });
-        }
-    }
-
-    fn put(&mut self, text: &str) {
-        if self.breaks > 0 || self.out.is_empty() {
-            self.out.extend(std::iter::repeat_n(
-                '\n',
-                if self.out.is_empty() { 0 } else { self.breaks },
-            ));
-            self.out.extend([
-                &self.margin[..self.margin.len().saturating_sub(self.bullet.len())],
-                &self.bullet,
-            ]);
-        } else if self.space && !self.out.ends_with([' ', '\t']) {
-            self.out.push(' ');
-        }
-        self.out.extend([&self.opening, text]);
-        (self.breaks, self.space) = (0, false);
-        self.bullet.clear();
-        self.opening.clear();
-    }
-
-    fn text(&mut self, text: &str, preformatted: bool) {
-        for (count, line) in text.split(|c| c == '\n' && preformatted).enumerate() {
-            if count > 0 {
-                self.part((self.breaks + 1).min(2));
-            }
-            self.space |= line.starts_with(char::is_whitespace);
-            let mut words = String::new();
-            if preformatted && self.inline == 0 {
-                words += line.trim_end();
-            } else {
-                push_collapsed(&mut words, line.trim_end());
-            }
-            if !words.is_empty() {
-                let escaped = if self.marks {
-                    self.escape(&words)
-                } else {
-                    words
-                };
-                self.put(&escaped);
-            }
-            self.space |= line.ends_with(char::is_whitespace);
-        }
-    }
-
-    /// Escapes only what would make a link, markup or a block out of the page's text.
-    fn escape(&self, text: &str) -> String {
-        let mut out = String::with_capacity(text.len());
-        let starts_line = self.breaks > 0 || self.out.is_empty();
-        for (at, c) in text.char_indices() {
-            let rest = &text[at + c.len_utf8()..];
-            let is_mark = match c {
-                '|' => self.table.is_some(),
-                _ if self.code > 0 => false,
-                '`' => true,
-                // Three in a row are a mask.
-                '*' => !rest.starts_with([' ', '*']) && !text[..at].ends_with('*'),
-                '<' => rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/'),
-                ']' => rest.starts_with('('),
-                '#' | '>' => at == 0 && starts_line && (c == '>' || rest.starts_with([' ', '#'])),
-                _ => false,
-            };
-            out.extend(is_mark.then_some('\\').into_iter().chain([c]));
-        }
-        out
-    }
-
-    fn wrap(&mut self, opening: &str, closing: &str) -> (usize, String) {
-        if !self.marks || self.code > 0 {
-            return (0, String::new());
-        }
-        self.opening += opening;
-        (opening.len(), closing.to_owned())
-    }
-
-    fn indent(&mut self, by: &str) -> usize {
-        let by = if self.margin.len() < MOST_MARGIN {
-            by
-        } else {
-            ""
-        };
-        self.margin += by;
-        by.len()
     }
 
     fn enter(&mut self, tree: &Tree, at: usize) -> Open {
