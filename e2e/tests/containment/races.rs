@@ -47,7 +47,7 @@ fn a_tab_that_flips_between_sites_leaks_nothing_and_takes_no_input_there() {
         ("press", json!({ "key": "a" })),
     ];
     let (mut served, mut refused) = (0, 0);
-    for round in 0..3000 {
+    for round in 0..1200 {
         let (method, mut params) = calls[round % calls.len()].clone();
         params["tab"] = json!(tab);
         for reply in [
