@@ -25,7 +25,9 @@ fn keys_arrive_as_typed() {
     tab.holds("area.value", json!("A\n\t1"));
     tab.fill("#rich", "one <b>\ntwo");
     tab.holds("rich.innerText", json!("one <b>\ntwo"));
-    tab.rpc("press", json!({ "key": "Control+Nope" })).fails("bad_request").has("Nope");
+    tab.rpc("press", json!({ "key": "Control+Nope" }))
+        .fails("bad_request")
+        .has("Nope");
 }
 
 #[test]
@@ -38,9 +40,17 @@ fn suggestions_come_in_the_reply_and_can_be_picked() {
         box.onclick = (event) => { log.push(city.value = event.target.closest('div').textContent); box.innerHTML = '' }</script>"#,
     );
     tab.fill("#city", "Os").has("Oslo").has("Osaka");
-    tab.ok("fill", json!({ "target": "#city", "value": "O", "pick": "Osaka" }));
+    tab.ok(
+        "fill",
+        json!({ "target": "#city", "value": "O", "pick": "Osaka" }),
+    );
     tab.logged(&["Osaka"]);
-    tab.rpc("fill", json!({ "target": "#city", "value": "L", "pick": "Rome" })).fails("not_found").has("Lima");
+    tab.rpc(
+        "fill",
+        json!({ "target": "#city", "value": "L", "pick": "Rome" }),
+    )
+    .fails("not_found")
+    .has("Lima");
     tab.ok("select", json!({ "target": "#fruit", "value": "plum" }));
     tab.holds("fruit.value", json!("Plum"));
 }
@@ -59,8 +69,13 @@ fn a_field_that_cannot_take_the_value_says_why() {
     fill("#stuck", "true").fails("value_rejected");
     fill("#size", "M").fails("disabled");
     fill("#size", "XL").fails("not_found").has(r#""S", "M""#);
-    tab.holds("[first.value, day.value, size.value]", json!(["", "today", "S"]));
+    tab.holds(
+        "[first.value, day.value, size.value]",
+        json!(["", "today", "S"]),
+    );
     let fields = json!([{ "target": "#dial", "value": 6 }, { "target": "#none", "value": "b" }, { "target": "#first", "value": "c" }]);
-    tab.rpc("fill", json!({ "fields": fields })).fails("not_found").has("before that: filled");
+    tab.rpc("fill", json!({ "fields": fields }))
+        .fails("not_found")
+        .has("before that: filled");
     tab.holds("[dial.ariaValueNow, first.value]", json!(["6", ""]));
 }

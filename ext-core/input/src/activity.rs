@@ -28,8 +28,11 @@ struct Request {
 
 #[derive(Default)]
 pub struct Activity {
-    announced: bool,
+    /// A navigation is said to be coming, to this address if that is known.
+    announced: Option<Option<String>>,
     has_navigated: bool,
+    /// Where the history API or a fragment has taken a frame.
+    moves: Vec<String>,
     /// Where each frame is going.
     navigating: BTreeMap<i32, String>,
     arrivals: u32,
@@ -43,8 +46,8 @@ pub struct Activity {
 
 impl Activity {
     /// A page or a command says that a navigation is coming.
-    pub fn announce(&mut self) {
-        self.announced = true;
+    pub fn announce(&mut self, url: Option<&str>) {
+        self.announced = Some(url.map(str::to_owned));
     }
 
     pub fn begin(&mut self, frame: i32, url: &str) {
@@ -55,7 +58,7 @@ impl Activity {
     /// The frame keeps its document: only its address moved, or the navigation to `url` was dropped.
     /// Another one, which may be why it was dropped, goes on.
     pub fn stay(&mut self, frame: i32, url: &str) {
-        self.has_navigated |= frame == TOP;
+        self.moves.push(url.to_owned());
         self.navigating.retain(|at, to| *at != frame || to != url);
         self.endings += 1;
     }
@@ -118,7 +121,7 @@ impl Activity {
     pub fn give_up(&mut self, pending: Pending) {
         match pending {
             Pending::Navigation => drop(self.navigating.remove(&TOP)),
-            Pending::Departure => self.announced = false,
+            Pending::Departure => self.announced = None,
             Pending::Answers | Pending::Bodies => {
                 self.navigating.retain(|frame, _| *frame == TOP);
                 self.requests.clear();
@@ -127,10 +130,24 @@ impl Activity {
         }
     }
 
+    /// The browser's word of a navigation can come before or after the page's.
+    fn is_departing(&self) -> bool {
+        let is_met = |wanted: &Option<String>| {
+            self.moves
+                .iter()
+                .any(|url| wanted.as_ref().is_none_or(|wanted| wanted == url))
+        };
+        !self.has_navigated
+            && self
+                .announced
+                .as_ref()
+                .is_some_and(|wanted| !is_met(wanted))
+    }
+
     pub fn pending(&self) -> Option<Pending> {
         if self.navigating.contains_key(&TOP) {
             Some(Pending::Navigation)
-        } else if self.announced && !self.has_navigated {
+        } else if self.is_departing() {
             Some(Pending::Departure)
         } else if !self.navigating.is_empty()
             || self.requests.values().any(|request| !request.answered)

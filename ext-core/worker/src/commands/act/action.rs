@@ -10,10 +10,28 @@ use serde_json::json;
 use tablatch_protocol::{Code, Error, Reply};
 
 use super::{dialog, watch::Watch};
-use crate::{Result, chrome, gate::Permit, record, time, view::Look};
+use crate::{
+    Result, chrome, debugger, gate::Permit, record, signal::Finally, tabs::TabId, time, view::Look,
+};
 
 /// A page that is hung must not keep the agent from navigating away.
 const LOOK_BEFORE_LEAVING_MS: u64 = 250;
+
+const DRAW_AFTER_MS: u64 = 15;
+
+/// A tab behind another draws a frame a second at best, unless it is being filmed.
+pub fn keep_drawing(tab: TabId) -> Finally {
+    let tiny = json!({ "format": "jpeg", "maxWidth": 1, "maxHeight": 1, "everyNthFrame": 1_000 });
+    drop(debugger::configure(tab, None, "Page.startScreencast", tiny));
+    Finally::new(move || {
+        drop(debugger::configure(
+            tab,
+            None,
+            "Page.stopScreencast",
+            json!({}),
+        ))
+    })
+}
 
 pub struct Action {
     /// The top document when the action began.
@@ -58,7 +76,13 @@ impl Action {
             self.settle().await?;
             self.report(done).await.map(Some)
         };
-        let interrupted = self.watch.dialog().map(|()| Ok(None));
+        // Only an action that takes a while can be waiting for frames.
+        let drawing = async {
+            time::sleep(DRAW_AFTER_MS).await;
+            let _drawing = keep_drawing(self.permit.tab());
+            std::future::pending().await
+        };
+        let interrupted = time::race(self.watch.dialog().map(|()| Ok(None)), drawing);
         match time::race(interrupted, whole).await? {
             Some(reply) => Ok(reply),
             None => dialog::report(self, self.attempt.take()).await,
@@ -97,7 +121,8 @@ impl Action {
         Ok(())
     }
 
-    async fn follow(&self, permit: &Permit) -> Result<()> {
+    /// Everything that the probe sets up in a followed document is undone when the action ends.
+    pub(super) async fn follow(&self, permit: &Permit) -> Result<()> {
         if self
             .followed
             .borrow()
@@ -107,6 +132,8 @@ impl Action {
             return Ok(());
         }
         self.followed.borrow_mut().push(permit.clone());
+        self.watch
+            .update(|seen| seen.in_frame |= permit.parent().is_some());
         if !permit
             .probe::<bool>("follow", json!({ "ms": permit.call().remaining_ms() }))
             .await?
@@ -136,15 +163,18 @@ impl Drop for Action {
         if dialog::suspend(&self.permit, &followed, self.before.take()) {
             return;
         }
-        // The call may have ended, and its permits with it. This only undoes what they allowed.
-        for permit in followed {
-            let message = json!({ "unfollow": true });
-            chrome::fire(
-                "tabs.sendMessage",
-                json!([tab, message, { "documentId": permit.document() }]),
-            );
-        }
+        followed
+            .iter()
+            .for_each(|permit| unfollow(tab, permit.document()));
     }
+}
+
+/// Puts a page back as it was. This needs no permit, which is as well: the call may have ended.
+pub(super) fn unfollow(tab: TabId, document: &str) {
+    chrome::fire(
+        "tabs.sendMessage",
+        json!([tab, { "unfollow": true }, { "documentId": document }]),
+    );
 }
 
 /// Runs `work`, which may change the page in any way, and replies with its words and its effects.
@@ -175,7 +205,7 @@ pub async fn with_navigation(
         }
         permit.verify().await?;
         action.commit()?;
-        action.watch.update(|seen| seen.activity.announce());
+        action.watch.update(|seen| seen.activity.announce(None));
         go.await
     };
     action.run(work.boxed_local()).await

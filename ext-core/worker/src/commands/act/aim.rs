@@ -1,5 +1,6 @@
 //! Bringing an element into view and finding a point at which it can be hit.
 
+use futures::future::{try_join, try_join_all};
 use serde::Deserialize;
 use serde_json::json;
 use tablatch_input::{Mouse, Point, Stroke};
@@ -75,13 +76,20 @@ pub fn name(element: &Element, target: &str) -> String {
     }
 }
 
+/// An element's own document, then each one around it.
+pub fn documents(element: &Element) -> impl Iterator<Item = &Permit> {
+    std::iter::once(&element.permit).chain(element.frames.iter().map(|(parent, _)| parent))
+}
+
 impl Action {
     pub(super) async fn aim(&self, element: &Element, purpose: Purpose) -> Result<Aim> {
         let end = time::now() + self.affordable(PATIENCE_MS);
         let (mut scroll, mut hovered) = (false, !element.is("on-hover"));
         loop {
             let is_late = time::now() >= end;
-            match sight(element, (element.node, element.stamp), purpose, scroll).await? {
+            let following = try_join_all(documents(element).map(|document| self.follow(document)));
+            let sighting = sight(element, (element.node, element.stamp), purpose, scroll);
+            match try_join(following, sighting).await?.1 {
                 Ok(aim) if !aim.moving || is_late => return Ok(aim),
                 Ok(_) => {}
                 Err(Obstacle {

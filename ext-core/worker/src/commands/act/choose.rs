@@ -219,6 +219,23 @@ impl Action {
         })
         .await?;
         self.settle().await?;
-        Ok(format!("selected {label} in {name}"))
+        let now = Field::after(element).await?;
+        let shows = |field: &Field| {
+            let first_line = entry.label.trim().lines().next().unwrap_or_default();
+            field.value.contains(first_line) && !matches!(element.role, "listbox" | "radiogroup")
+        };
+        let is_marked = async || {
+            entries(element).await.is_ok_and(|all| {
+                all.iter()
+                    .any(|one| one.selected && one.label == entry.label)
+            })
+        };
+        Ok(match now {
+            Some(field) if shows(&field) || is_marked().await => {
+                format!("selected {label} in {name}")
+            }
+            // Many lists show the choice beside the field, where the reply's lines have it.
+            _ => format!("clicked the option {label}; {name} itself does not show it"),
+        })
     }
 }

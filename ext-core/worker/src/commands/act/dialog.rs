@@ -9,7 +9,7 @@ use tablatch_page::{fence, mask, quote};
 use tablatch_policy::Site;
 use tablatch_protocol::{Code, Error, Level, Reply, commands};
 
-use super::action::Action;
+use super::action::{Action, unfollow};
 use crate::{
     Result,
     chrome::Json,
@@ -63,7 +63,13 @@ pub fn start() {
             debugger::linger(event.tab, LINGER_MS);
         }
         "Page.javascriptDialogClosed" | debugger::DETACHED => {
-            drop(OPEN.with_borrow_mut(|all| all.remove(&event.tab)))
+            // The person has answered, so no call is left to tidy up after the action.
+            if let Some((_, Some(suspended))) = OPEN.with_borrow_mut(|all| all.remove(&event.tab)) {
+                suspended
+                    .followed
+                    .iter()
+                    .for_each(|document| unfollow(event.tab, document));
+            }
         }
         _ => {}
     });
@@ -71,6 +77,19 @@ pub fn start() {
 
 pub fn is_open(tab: TabId) -> bool {
     OPEN.with_borrow(|all| all.contains_key(&tab))
+}
+
+/// Chromium crashes if a tab closes while a debugger holds a dialog from one of its cross-site frames.
+pub async fn dismiss_dialog(tab: TabId) {
+    if is_open(tab) {
+        let _ = debugger::configure(
+            tab,
+            None,
+            "Page.handleJavaScriptDialog",
+            json!({ "accept": false }),
+        )
+        .await;
+    }
 }
 
 fn current(tab: TabId) -> Option<Dialog> {
@@ -272,7 +291,7 @@ pub async fn dialog(
     let work = async {
         action.commit()?;
         if accept && dialog.kind == "beforeunload" {
-            action.watch.update(|seen| seen.activity.announce());
+            action.watch.update(|seen| seen.activity.announce(None));
         }
         let text = text.map_or(dialog.default_prompt.clone(), |text| text.0);
         session

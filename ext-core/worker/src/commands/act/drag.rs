@@ -61,6 +61,12 @@ async fn refuse_secret(element: &Element) -> Result<()> {
     Ok(())
 }
 
+/// What lies at a point on the way is judged like any other target.
+async fn judge(permit: &Permit, Point { x, y }: Point) -> Result<()> {
+    refuse_secret(&view::resolve(permit, &format!("{},{}", x as i64, y as i64), Level::Act).await?)
+        .await
+}
+
 pub async fn drag(
     permit: &Permit,
     Drag {
@@ -96,12 +102,8 @@ pub async fn drag(
             x: start.at.x + by.x,
             y: start.at.y + by.y,
         });
-        if let Some(Point { x, y }) = end {
-            // What lies there is judged like any other target.
-            refuse_secret(
-                &view::resolve(permit, &format!("{},{}", x as i64, y as i64), Level::Act).await?,
-            )
-            .await?;
+        if let Some(end) = end {
+            judge(permit, end).await?;
         }
         let is_open = all_frames_take_input(permit).await?;
         action.ready(&source.permit).await?;
@@ -124,7 +126,11 @@ pub async fn drag(
                 .filter(|_| is_open),
         );
         for share in shares.into_iter().chain([1.0 - lift / 8.0, 1.0, 1.0]) {
-            hand.move_to(start.at.towards(end, share)).await?;
+            let at = start.at.towards(end, share);
+            if !is_open {
+                judge(permit, at).await?;
+            }
+            hand.move_to(at).await?;
         }
         hand.release(end).await?;
         Ok(done)

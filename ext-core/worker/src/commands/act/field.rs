@@ -189,9 +189,9 @@ impl Action {
             "node": element.node, "strict": keys.strict,
             "secret": keys.secret || document.level() >= Level::Full,
         });
-        let (is_here, ()) = futures::future::try_join(
-            document.probe::<bool>("guardKeys", args),
+        let ((), is_here) = futures::future::try_join(
             self.ready(document),
+            document.probe::<bool>("guardKeys", args),
         )
         .await?;
         if !is_here {

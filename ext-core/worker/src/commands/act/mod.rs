@@ -17,9 +17,9 @@ mod settle;
 mod upload;
 mod watch;
 
-pub use action::{with_effects, with_navigation};
+pub use action::{keep_drawing, with_effects, with_navigation};
 pub use choose::select;
-pub use dialog::{dialog, dialog_open};
+pub use dialog::{dialog, dialog_open, dismiss_dialog};
 pub use drag::drag;
 pub use emulate::emulate;
 pub use fill::fill;

@@ -133,8 +133,7 @@ impl Action {
             )
             .await?;
 
-            let documents = std::iter::once(&element.permit)
-                .chain(element.frames.iter().map(|(parent, _)| parent));
+            let documents = aim::documents(element);
             let verdicts: Result<Vec<_>> = join_all(documents.map(hands::verdict))
                 .await
                 .into_iter()

@@ -80,6 +80,7 @@ impl Action {
     async fn wait_out(&self, pending: Pending, left: u64) {
         let ms = match pending {
             Pending::Navigation => NAVIGATION_MS,
+            Pending::Departure if self.navigates.get() => 5 * DEPARTURE_MS,
             Pending::Departure => DEPARTURE_MS,
             Pending::Answers => left,
             Pending::Bodies => left.min(BODIES_MS),
@@ -117,13 +118,15 @@ impl Action {
                         self.note(BUSY);
                     }
                     self.watch.update(|seen| {
-                        leaving.iter().for_each(|_| seen.activity.announce());
+                        leaving
+                            .iter()
+                            .for_each(|url| seen.activity.announce(Some(url)));
                         seen.destinations.extend(leaving);
                     });
                 }
                 // The browser's word of the new document can come after the old one's last.
                 Err(error) if Permit::is_gone(&error) && document.parent().is_none() => {
-                    self.watch.update(|seen| seen.activity.announce());
+                    self.watch.update(|seen| seen.activity.announce(None));
                 }
                 // What cannot be reached has nothing to wait for, and the report says why.
                 Err(_) => self.permit.call().check()?,

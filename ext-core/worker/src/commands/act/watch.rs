@@ -23,6 +23,8 @@ const TRACKER: &str = "tablatchFollow";
 pub struct Seen {
     /// Input has been sent. What began before it is not the action's.
     open: bool,
+    /// The input went to a frame. Otherwise what other processes request is their own business.
+    pub in_frame: bool,
     pub activity: Activity,
     /// The browser's name for why the tab's last navigation failed.
     pub failure: Option<String>,
@@ -189,7 +191,7 @@ impl Seen {
             "Page.frameRequestedNavigation" => {
                 let Destination { url, disposition } = event.params.parse()?;
                 if url.starts_with("http") && disposition? == "currentTab" {
-                    self.activity.announce();
+                    self.activity.announce(Some(&url));
                 }
             }
             "Page.downloadWillBegin" => {
@@ -197,6 +199,7 @@ impl Seen {
                     .push(event.params.parse::<Destination>()?.url);
                 self.activity.divert();
             }
+            "Network.requestWillBeSent" if event.child.is_some() && !self.in_frame => {}
             "Network.requestWillBeSent" => {
                 let Network {
                     request_id,
