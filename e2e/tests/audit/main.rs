@@ -97,7 +97,8 @@ fn verify_names_the_line_that_was_touched() {
     for _ in 0..4 {
         rig.ok("tabs", json!({}));
     }
-    let cases: [(fn(&mut Vec<String>), &str); 3] = [
+    type Tamper = fn(&mut Vec<String>);
+    let cases: [(Tamper, &str); 3] = [
         (
             |all| all[1] = all[1].replace("tabs", "taps"),
             "line 2 (entry 2) has been edited",

@@ -10,6 +10,7 @@ use tablatch_page::clip;
 use crate::cdp;
 
 pub(crate) const MAX_TEXT_CHARS: usize = 2_000;
+const MAX_NAME_CHARS: usize = 80;
 const MAX_MEMBERS: usize = 30;
 const MAX_MEMBER_CHARS: usize = 300;
 
@@ -61,7 +62,7 @@ impl Logged {
             ("object", "" | "array" | "typedarray" | "map" | "set" | "proxy" | "promise") => {
                 let is_common = description == "Object" || description.starts_with("Array(");
                 Self::Object(Object {
-                    class: clip(if is_common { "" } else { description }, 80).to_owned(),
+                    class: name(if is_common { "" } else { description }),
                     is_array: subtype.ends_with("array"),
                     partial: true,
                     ..Object::default()
@@ -96,10 +97,10 @@ impl Object {
     fn preview(&mut self, preview: cdp::Preview) {
         let properties = preview.properties.iter().map(|property| {
             let value = Logged::new(&property.r#type, &property.subtype, &property.value);
-            (property.name.clone(), value)
+            (name(&property.name), value)
         });
         let entries = preview.entries.iter().map(|entry| {
-            let key = entry.key.as_ref().map(|key| key.description.clone());
+            let key = entry.key.as_ref().map(|key| name(&key.description));
             let value = Logged::new(&entry.value.r#type, "", &entry.value.description);
             (key.unwrap_or_default(), value)
         });
@@ -127,9 +128,12 @@ impl Object {
             let now = property
                 .value
                 .map_or(Logged::plain("(getter)"), Logged::from);
-            match seen.iter_mut().find(|(name, _)| *name == property.name) {
+            match seen
+                .iter_mut()
+                .find(|(old, _)| *old == name(&property.name))
+            {
                 Some((_, member)) if is_vague(member) => *member = now,
-                None if !was_whole => seen.push((clip(&property.name, 80).to_owned(), now)),
+                None if !was_whole => seen.push((name(&property.name), now)),
                 _ => {}
             }
         }
@@ -141,6 +145,10 @@ impl Object {
             .iter_mut()
             .filter_map(|(_, value)| value.object())
     }
+}
+
+fn name(text: &str) -> String {
+    clip(text, MAX_NAME_CHARS).to_owned()
 }
 
 /// A preview names an inner object without opening it, and shortens a long string.

@@ -13,7 +13,7 @@ use crate::{
     source::{HIDDEN, address, hide_addresses},
 };
 
-const MAX_HEADERS: usize = 60;
+const MAX_HEADERS_BYTES: usize = 8_192;
 const MAX_HEADER_CHARS: usize = 500;
 /// A longer body is left with the browser until it is asked for.
 const MAX_POSTED_BYTES: usize = 8_192;
@@ -64,10 +64,15 @@ pub struct Request {
 }
 
 fn bounded(headers: Headers) -> Headers {
-    let headers = headers.into_iter().take(MAX_HEADERS);
+    let mut room = MAX_HEADERS_BYTES;
     let cut = |text: &str| clip(text, MAX_HEADER_CHARS).to_owned();
     headers
+        .into_iter()
         .map(|(name, value)| (cut(&name).to_ascii_lowercase(), cut(&value)))
+        .take_while(|(name, value)| {
+            room = room.saturating_sub(name.len() + value.len());
+            room > 0
+        })
         .collect()
 }
 
