@@ -123,6 +123,7 @@ fn step() -> impl Strategy<Value = Step> {
         )),
         (vec(place(), 0..3), level()).prop_map(|(places, level)| Step::Request(places, level)),
         (pattern(), level()).prop_map(|(site, level)| Step::Limit(site, level)),
+        level().prop_map(|level| Step::Limit("a.com".to_owned(), level)),
         (1..3).prop_map(Step::Handover),
         (0..100_000u64).prop_map(Step::Wait),
         select(vec![
