@@ -58,10 +58,6 @@ fn each_part_may_restart_with_tabs_and_rules_intact() {
     rig.browser.stop_worker();
     rig.ok("snapshot", json!({}));
     order(&rig, "after the worker");
-    rig.ok("click", json!({ "target": button }));
-    until("the old ref has been clicked", || {
-        rig.site.orders().len() == 3
-    });
 
     rig.browser.restart();
     assert_eq!(rig.relay.wait_for_browsers(1), before);

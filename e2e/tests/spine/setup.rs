@@ -224,3 +224,27 @@ fn an_upgrade_reloads_the_extension_and_keeps_rules_and_pairing() {
         .has("full");
     assert!(relay.cli(&["doctor"]).ok().contains("Everything works"));
 }
+
+#[test]
+fn a_new_user_gets_to_an_approved_first_click() {
+    let (relay, site) = (Relay::stopped(), Site::start());
+    relay.cli(&["install"]).ok();
+    let browser = Browser::start(&relay, &[]);
+    assert!(relay.cli(&["doctor"]).ok().contains("Everything works"));
+    let shop = site.shop("shop");
+    let opened = thread::scope(|scope| {
+        let open = scope.spawn(|| relay.cli(&["open", shop.trim_start_matches("http://")]));
+        browser.answer("hour");
+        open.join().unwrap()
+    });
+    assert!(opened.stderr.starts_with("waiting"), "{opened:?}");
+    let outline = opened.ok();
+    let button = outline
+        .lines()
+        .find(|line| line.contains("Order tea"))
+        .unwrap();
+    relay
+        .cli(&["click", button.split_whitespace().next().unwrap()])
+        .ok();
+    site.wait_for("/order");
+}
