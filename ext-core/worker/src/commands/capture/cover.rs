@@ -57,7 +57,6 @@ pub async fn covered<T>(
             join_all(unsure.iter().map(uncover)),
         )
         .await;
-        permit.verify().await?;
         let frames = frames?;
         let is_harmless = |moved: &Move| is_harmless(moved, &shown, &frames);
         if let Some(count) = counts.into_iter().sum::<Option<usize>>()
@@ -65,6 +64,7 @@ pub async fn covered<T>(
         {
             return Ok((captured?, count));
         }
+        permit.verify().await?;
     }
     Err(Error::new(
         Code::PageError,
@@ -159,6 +159,7 @@ async fn style(permit: &Permit) -> Result<()> {
 
 /// How many elements the document covered; `None` if the cover did not hold or the document has gone.
 async fn uncover(permit: &Permit) -> Option<usize> {
-    let count = time::within(view::PATIENCE_MS, permit.probe("uncover", json!({}))).await?;
-    permit.verify().await.and(count).ok()?
+    let count = time::within(view::PATIENCE_MS, permit.probe("uncover", json!({})));
+    let (count, verified) = join(count, permit.verify()).await;
+    verified.and(count?).ok()?
 }
