@@ -69,6 +69,8 @@ async function answerWorker({ op, args, deadline, address }) {
   }
 }
 
+ops.hasServiceWorker = async () => Boolean(await navigator.serviceWorker?.getRegistration());
+
 chrome.runtime.onMessage.addListener((message, sender, respond) => {
   if (sender.id !== chrome.runtime.id || sender.tab) return false;
   answerWorker(message).then(respond).then(forgetCollectedNodes);

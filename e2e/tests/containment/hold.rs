@@ -199,3 +199,88 @@ fn without_the_debugger_a_navigation_is_blocked_instead() {
     rig.ok("navigate", json!({ "url": rig.url("app", "/there") }))
         .has("Arrived");
 }
+
+#[test]
+fn a_sandboxed_frames_popup_is_held_too() {
+    let rig = rig();
+    for name in ["bank", "docs"] {
+        let link = format!("<a href={} target=_blank>out</a>", rig.url(name, "/there"));
+        rig.site.page(
+            "/boxed",
+            &format!("<iframe sandbox='allow-popups allow-scripts' srcdoc='{link}'></iframe>"),
+        );
+        rig.ok("open", json!({ "url": rig.url("app", "/boxed") }));
+        rig.rpc("click", click("out")).fails("denied");
+        assert!(rig.site.hits_on(name).is_empty());
+    }
+}
+
+#[test]
+fn a_site_with_a_service_worker_is_held_too() {
+    let rig = rig();
+    rig.site.route(
+        "/sw.js",
+        Response::new(
+            "text/javascript",
+            "onfetch = (event) => event.respondWith(fetch(event.request))",
+        ),
+    );
+    for name in ["bank", "docs"] {
+        let visit = rig.browser.open(&rig.url(name, "/there"));
+        visit.eval("navigator.serviceWorker.register('/sw.js').then(() => navigator.serviceWorker.ready).then(() => 0)");
+        visit.close();
+        let page = routes_to(&rig, name);
+        rig.site.forget_hits();
+        let pages = || {
+            rig.site
+                .hits_on(name)
+                .iter()
+                .filter(|hit| hit.path == "/there")
+                .count()
+        };
+        for route in SAME_TAB {
+            rig.rpc("click", click(route)).fails("denied");
+            assert_eq!(page.eval("draft.value"), "typed", "{route}");
+        }
+        let bounce = rig.url("app", &format!("/bounce?{}", rig.url(name, "/there")));
+        rig.rpc("navigate", json!({ "url": bounce }))
+            .fails("denied");
+        assert_eq!(pages(), 0);
+        // In a new tab the worker answers before we can step in, but it fetches nothing from a denied site.
+        let tabs = rig.browser.tabs().len();
+        rig.rpc("click", click("new tab"))
+            .fails("denied")
+            .lacks("Over there");
+        until("no new tab is left", || rig.browser.tabs().len() == tabs);
+        assert!(name != "bank" || pages() == 0);
+    }
+}
+
+#[test]
+fn a_form_that_posts_to_a_new_tab_on_an_allowed_site_is_sent_once() {
+    let rig = rig();
+    let action = rig.url("partner", "/there");
+    rig.site.page("/post", &format!("<form method=post target=_blank action={action}><button name=sum value=7>form</button></form>"));
+    rig.ok("open", json!({ "url": rig.url("app", "/post") }));
+    rig.ok("click", click("form")).has("new tab");
+    let bodies: Vec<_> = rig
+        .site
+        .hits_at("/there")
+        .into_iter()
+        .map(|hit| hit.body)
+        .collect();
+    assert_eq!(bodies, ["sum=7"]);
+}
+
+#[test]
+fn a_page_keeps_its_own_service_worker_during_an_action() {
+    let rig = rig();
+    let worker = "onfetch = (event) => { if (event.request.url.endsWith('/mock')) event.respondWith(new Response('Mocked')) }";
+    rig.site
+        .route("/sw.js", Response::new("text/javascript", worker));
+    rig.site.page("/mocked", "<button onclick=\"fetch('/mock').then(got => got.text()).then(text => this.after(text))\">load</button>");
+    let visit = rig.browser.open(&rig.url("app", "/there"));
+    visit.eval("navigator.serviceWorker.register('/sw.js').then(() => navigator.serviceWorker.ready).then(() => 0)");
+    rig.ok("open", json!({ "url": rig.url("app", "/mocked") }));
+    rig.ok("click", click("load")).has("Mocked");
+}

@@ -19,12 +19,17 @@ use wasm_bindgen_futures::spawn_local;
 use super::{filters, intercept};
 use crate::{
     Result, audit,
-    chrome::{self, Failure, navigation, storage::Area},
-    consent,
+    chrome::{
+        self, Failure,
+        navigation::{self, TOP},
+        storage::Area,
+    },
+    consent, debugger,
     tabs::TabId,
 };
 
 const KEY: &str = "fence";
+const NO_TAB: TabId = -1;
 
 /// A rule with no list of types would leave out the top frame.
 const ALL_TYPES: [&str; 15] = [
@@ -57,6 +62,8 @@ pub struct Held {
 struct State {
     /// Each fenced tab, with the hosts that its frames have shown.
     fenced: BTreeMap<TabId, BTreeSet<String>>,
+    /// The tabs with a frame of no origin, such as a sandboxed one. Its popups match no initiator.
+    opaque: BTreeSet<TabId>,
     held: BTreeMap<TabId, Held>,
     /// The tabs known not to be the fresh popup of a fenced tab.
     settled: BTreeSet<TabId>,
@@ -125,7 +132,11 @@ pub async fn start() -> Result<(), Failure> {
 fn listen() {
     chrome::on("tabs.onRemoved", |args| {
         if let Some(tab) = args.get(0) {
-            change(|state| state.settled.remove(&tab) | state.fenced.remove(&tab).is_some());
+            change(|state| {
+                state.settled.remove(&tab)
+                    | state.opaque.remove(&tab)
+                    | state.fenced.remove(&tab).is_some()
+            });
         }
     });
     navigation::on("webNavigation.onCreatedNavigationTarget", |event| {
@@ -138,6 +149,20 @@ fn listen() {
                 .is_some()
         });
     });
+    debugger::on(|event| {
+        let is_opaque = |created: Value| {
+            let context = &created["context"];
+            context["auxData"]["isDefault"] == true
+                && !context["origin"]
+                    .as_str()
+                    .is_some_and(|origin| origin.starts_with("http"))
+        };
+        if event.method == "Runtime.executionContextCreated"
+            && event.params.parse().is_some_and(is_opaque)
+        {
+            change(|state| state.opaque.insert(event.tab));
+        }
+    });
     // A host is listed before its page can run, where the browser tells us in time.
     for name in [
         "webNavigation.onBeforeNavigate",
@@ -146,6 +171,7 @@ fn listen() {
         navigation::on(name, |event| note_host(event.tab_id, &event.url));
     }
     navigation::on("webNavigation.onCommitted", |event| {
+        change(|state| event.frame_id == TOP && state.opaque.remove(&event.tab_id));
         if !super::hold::is_new_tab(event.tab_id) {
             settle(event.tab_id);
         }
@@ -251,6 +277,23 @@ fn rules(state: &State) -> Vec<Value> {
         // A service worker has no tab, and a popup's is not known until its request has left.
         let strays = json!({ "initiatorDomains": hosts, "excludedTabIds": state.settled, "resourceTypes": ALL_TYPES });
         add(3, &block, denied.clone(), &strays);
+        if tabs.iter().any(|tab| state.opaque.contains(tab)) {
+            add(
+                3,
+                &block,
+                denied.clone(),
+                &json!({ "excludedTabIds": state.settled, "resourceTypes": ["main_frame"] }),
+            );
+        }
+        if !state.held.is_empty() {
+            // The denied site's own service worker would fetch a page that an action leads to.
+            add(
+                3,
+                &block,
+                denied.clone(),
+                &json!({ "tabIds": [NO_TAB], "resourceTypes": ALL_TYPES }),
+            );
+        }
         // Blocking a navigation would replace the page with an error. Diverted, it can be called off.
         add(
             4,
@@ -264,6 +307,12 @@ fn rules(state: &State) -> Vec<Value> {
         let mut scopes = vec![
             json!({ "initiatorDomains": state.fenced.get(tab).unwrap_or(&BTreeSet::new()), "excludedTabIds": state.settled }),
         ];
+        scopes.extend(
+            state
+                .opaque
+                .contains(tab)
+                .then(|| json!({ "excludedTabIds": state.settled })),
+        );
         scopes.extend((!held.intercepted).then(|| json!({ "tabIds": [tab] })));
         for scope in &scopes {
             add(1, &block, json!({ "resourceTypes": ["main_frame"] }), scope);

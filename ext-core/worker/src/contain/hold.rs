@@ -11,13 +11,13 @@ use std::{
 
 use futures::{FutureExt, StreamExt, channel::mpsc};
 use serde_json::{Value, json};
-use tablatch_policy::{Place, Role, Site};
-use tablatch_protocol::{Code, Error, Level, Reply};
+use tablatch_protocol::Reply;
 use wasm_bindgen_futures::spawn_local;
 
 use super::{
     fence::{self, Held},
-    intercept::{self, DEAD_END, Paused},
+    intercept::{self, Paused},
+    judge::{Attempt, judge},
     underway,
 };
 use crate::{
@@ -39,11 +39,6 @@ use crate::{
 /// How long a reply waits for a new tab's first page.
 const NEW_TAB_MS: u64 = 3_000;
 
-enum Attempt {
-    Paused(Paused),
-    Blocked { tab: TabId, url: String },
-}
-
 struct Hold {
     agent: String,
     attempts: mpsc::UnboundedSender<Attempt>,
@@ -51,8 +46,8 @@ struct Hold {
     opened: Vec<TabId>,
     /// Those of them whose first page is still to come.
     loading: BTreeSet<TabId>,
-    /// Whether an attempt is being judged.
-    judging: bool,
+    /// How many attempts wait for their verdict.
+    unjudged: usize,
 }
 
 thread_local! {
@@ -78,6 +73,20 @@ pub fn has_opened_tabs(tab: TabId) -> bool {
     with_hold(tab, |hold| !hold.opened.is_empty()) == Some(true)
 }
 
+/// Queues an attempt for the action that the tab is under, and says whether there is one.
+fn submit(tab: TabId, attempt: Attempt) -> bool {
+    let queue = |hold: &mut Hold| {
+        hold.unjudged += 1;
+        hold.attempts.unbounded_send(attempt).is_ok()
+    };
+    with_hold(tab, queue) == Some(true)
+}
+
+/// Makes the action's reply wait for the tab's next page.
+pub fn await_page(tab: TabId) {
+    with_hold(tab, |hold| hold.loading.insert(tab));
+}
+
 fn loaded(tab: TabId) {
     if with_hold(tab, |hold| hold.loading.remove(&tab)) == Some(true) {
         PROGRESS.with(Signal::raise);
@@ -101,8 +110,12 @@ pub fn start() {
     });
     // A script may open a blank tab first, and give it an address a moment later.
     navigation::on("webNavigation.onCommitted", |event| {
-        if event.url != chrome::tabs::BLANK {
-            loaded(event.tab_id);
+        let (tab, url) = (event.tab_id, event.url);
+        if event.frame_id == TOP && url != chrome::tabs::BLANK {
+            if url.starts_with("http") {
+                submit(tab, Attempt::Arrived { tab, url });
+            }
+            loaded(tab);
         }
     });
     chrome::on("tabs.onRemoved", |args| {
@@ -112,15 +125,24 @@ pub fn start() {
         let tab = event.tab_id;
         if event.frame_id != TOP {
         } else if event.error.as_deref() != Some("net::ERR_BLOCKED_BY_CLIENT") {
+            // A service worker whose own request was blocked fails in this way.
+            if is_new_tab(tab) && event.error.as_deref() == Some("net::ERR_FAILED") {
+                submit(
+                    tab,
+                    Attempt::Arrived {
+                        tab,
+                        url: event.url,
+                    },
+                );
+            }
             loaded(tab);
-        } else if with_hold(tab, |hold| {
-            hold.attempts.unbounded_send(Attempt::Blocked {
+        } else if !submit(
+            tab,
+            Attempt::Blocked {
                 tab,
                 url: event.url,
-            })
-        })
-        .is_none()
-        {
+            },
+        ) {
             release_bystander(tab);
         }
     });
@@ -139,13 +161,11 @@ fn release_bystander(tab: TabId) {
 
 /// Gives a paused request to the tab's action, or back if there is none.
 pub fn offer(tab: TabId, paused: Paused) -> Option<Paused> {
-    match HOLDS.with_borrow(|all| all.get(&tab).map(|hold| hold.attempts.clone())) {
-        Some(attempts) => {
-            let _ = attempts.unbounded_send(Attempt::Paused(paused));
-            None
-        }
-        None => Some(paused),
+    if !HOLDS.with_borrow(|all| all.contains_key(&tab)) {
+        return Some(paused);
     }
+    submit(tab, Attempt::Paused(paused));
+    None
 }
 
 pub fn lost_debugger(tab: TabId) {
@@ -169,7 +189,7 @@ pub async fn during(permit: &Permit, action: impl Future<Output = Result<Reply>>
         attempts: sender,
         opened: Vec::new(),
         loading: BTreeSet::new(),
-        judging: false,
+        unjudged: 0,
     };
     HOLDS.with_borrow_mut(|all| all.insert(tab, hold));
     let _release = Finally::new(move || release(tab));
@@ -182,25 +202,32 @@ pub async fn during(permit: &Permit, action: impl Future<Output = Result<Reply>>
             open: BTreeSet::from_iter(open),
         }),
     );
-    fence::sync().await?;
+    // These send no input, and are the way out of a navigation that hangs or a dialog that blocks.
+    let sends_input = !["open", "navigate", "dialog"].contains(&call.method);
+    let bypass =
+        intercept::bypass_service_workers(permit, session.as_ref().filter(|_| sends_input));
+    let (synced, _bypass) = futures::future::join(fence::sync(), bypass).await;
+    synced?;
 
     let judge_all = async {
         while let Some(attempt) = attempts.next().await {
-            with_hold(tab, |hold| hold.judging = true);
-            judge(permit, attempt).await?;
-            with_hold(tab, |hold| hold.judging = false);
+            // A page that arrives before any input has gone out is not the action's doing.
+            if call.has_acted() || !matches!(attempt, Attempt::Arrived { .. }) {
+                judge(permit, attempt).await?;
+            }
+            with_hold(tab, |hold| hold.unjudged -= 1);
             PROGRESS.with(Signal::raise);
         }
         std::future::pending().await
     };
     let act = async {
-        // These send no input, and are the way out of a navigation that hangs.
-        if !["open", "navigate", "dialog"].contains(&call.method) {
+        if sends_input {
             underway::over(permit).await?;
         }
         let reply = action.await?;
         let arrived = async {
-            while with_hold(tab, |hold| hold.judging || !hold.loading.is_empty()) == Some(true) {
+            while with_hold(tab, |hold| hold.unjudged > 0 || !hold.loading.is_empty()) == Some(true)
+            {
                 PROGRESS.with(Signal::next).await;
             }
         };
@@ -219,83 +246,6 @@ fn release(tab: TabId) {
     }
     fence::set_held(tab, None);
     fence::sync_soon();
-}
-
-async fn judge(permit: &Permit, attempt: Attempt) -> Result<()> {
-    match attempt {
-        Attempt::Paused(paused) => {
-            if paused.is_top_level().await? {
-                paused.keep();
-                let stays = "the page stays as it was";
-                allow(permit, Some(permit.tab()), &paused.url)
-                    .await
-                    .map_err(|error| explain(error, "another page", stays))?;
-            }
-            paused.resume();
-        }
-        Attempt::Blocked { tab, url } => {
-            let is_new = tab != permit.tab();
-            // A tab that holds only the browser's error page is of no use to anyone.
-            let close = Finally::new(move || {
-                if is_new {
-                    chrome::fire("tabs.remove", json!([tab]));
-                }
-            });
-            let (what, result) = if is_new {
-                ("a new tab", "it was closed")
-            } else {
-                ("another page", "the browser blocked it")
-            };
-            let site = allow(permit, (!is_new).then_some(tab), &url)
-                .await
-                .map_err(|error| explain(error, what, result))?;
-            // `*` and `^` have a meaning in a filter.
-            let start = site
-                .as_str()
-                .split(['*', '^', '|', '#'])
-                .next()
-                .unwrap_or_default()
-                .to_owned();
-            if fence::edit_held(permit.tab(), |held| held.open.insert(start)) != Some(true) {
-                return Err(Error::new(
-                    Code::PageError,
-                    format!("the action led to {what}, which something in the browser blocks"),
-                ));
-            }
-            fence::sync().await?;
-            close.dismiss();
-            with_hold(tab, |hold| hold.loading.insert(tab));
-            chrome::run("tabs.reload", json!([tab])).await?;
-        }
-    }
-    Ok(())
-}
-
-/// Judges an address as `navigate` would, or as `open` would if there is no `tab`.
-async fn allow(permit: &Permit, tab: Option<TabId>, url: &str) -> Result<Site> {
-    let closed = || {
-        Error::new(Code::Denied, "its site is denied")
-            .hint("only the person can change that, in Tablatch's popup")
-    };
-    let site = Site::parse(url)
-        .ok()
-        .filter(|_| url != DEAD_END)
-        .ok_or_else(closed)?;
-    let from = tab.map(|_| permit.place().site.clone());
-    let place = Place {
-        site: site.clone(),
-        tab: tab.map(tabs::judged),
-        role: Role::Destination { from },
-    };
-    consent::require(permit.call(), &place, Level::Act, false).await?;
-    Ok(site)
-}
-
-fn explain(error: Error, what: &str, result: &str) -> Error {
-    Error {
-        message: format!("this led to {what}, but {}; {result}", error.message),
-        ..error
-    }
 }
 
 async fn name_new_tabs(permit: &Permit, mut reply: Reply) -> Reply {

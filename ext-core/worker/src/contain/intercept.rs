@@ -10,6 +10,8 @@ use crate::{
     Result,
     chrome::{self, Failure, storage::Area},
     debugger::{self, DETACHED, Session},
+    gate::Permit,
+    signal::Finally,
     tabs::TabId,
 };
 
@@ -31,6 +33,41 @@ struct RequestPaused {
     request_id: String,
     frame_id: String,
     request: Request,
+    /// Set once the server has answered.
+    response_status_code: Option<u16>,
+    #[serde(default)]
+    response_headers: Vec<Header>,
+    response_error_reason: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Header {
+    name: String,
+    value: String,
+}
+
+impl RequestPaused {
+    /// Where the navigation goes next. A redirect is read off the answer, because the request that
+    /// follows it is never seen if a service worker takes it.
+    fn destination(&self) -> Option<String> {
+        match self.response_status_code {
+            None if self.response_error_reason.is_none() => Some(self.request.url.clone()),
+            Some(301..=303 | 307 | 308) => {
+                let location = self
+                    .response_headers
+                    .iter()
+                    .find(|header| header.name.eq_ignore_ascii_case("location"))?;
+                Some(
+                    url::Url::parse(&self.request.url)
+                        .ok()?
+                        .join(&location.value)
+                        .ok()?
+                        .into(),
+                )
+            }
+            _ => None,
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -100,22 +137,26 @@ pub async fn start() -> Result<(), Failure> {
     }
     debugger::on(|event| match event.method.as_str() {
         "Fetch.requestPaused" if event.child.is_none() => {
-            let Some(RequestPaused {
-                request_id: id,
-                frame_id: frame,
-                request,
-            }) = event.params.parse()
-            else {
+            let Some(request) = event.params.parse::<RequestPaused>() else {
                 return;
             };
-            WAITING.with_borrow_mut(|all| all.insert((event.tab, id.clone())));
+            let Some(url) = request.destination() else {
+                return answer(
+                    event.tab,
+                    &request.request_id,
+                    "Fetch.continueRequest",
+                    None,
+                );
+            };
+            let (tab, id, frame) = (event.tab, request.request_id, request.frame_id);
+            WAITING.with_borrow_mut(|all| all.insert((tab, id.clone())));
             match hold::offer(
-                event.tab,
+                tab,
                 Paused {
-                    tab: event.tab,
+                    tab,
                     id,
                     frame,
-                    url: request.url,
+                    url,
                 },
             ) {
                 Some(paused) if paused.url == DEAD_END => {
@@ -158,7 +199,30 @@ pub fn is_on(tab: TabId) -> bool {
 pub fn switch_on(session: &Session, tab: TabId) {
     if ON.with_borrow_mut(|all| all.insert(tab)) {
         // The browser process applies this at once; its answer also waits for the page, which may be stuck.
-        let patterns = json!({ "patterns": [{ "resourceType": "Document" }] });
+        let patterns = json!({ "patterns": [{ "resourceType": "Document" }, { "resourceType": "Document", "requestStage": "Response" }] });
         drop(session.send::<chrome::Json>("Fetch.enable", patterns));
     }
+}
+
+/// A navigation that another site's service worker answers makes no request to pause. So workers
+/// are bypassed while the guard lives, unless the page has one of its own that it may depend on.
+pub async fn bypass_service_workers(permit: &Permit, session: Option<&Session>) -> Option<Finally> {
+    const METHOD: &str = "Network.setBypassServiceWorker";
+    let (session, tab) = (session?, permit.tab());
+    if permit
+        .probe("hasServiceWorker", json!({}))
+        .await
+        .unwrap_or(true)
+    {
+        return None;
+    }
+    drop(session.send::<chrome::Json>(METHOD, json!({ "bypass": true })));
+    Some(Finally::new(move || {
+        drop(debugger::configure(
+            tab,
+            None,
+            METHOD,
+            json!({ "bypass": false }),
+        ))
+    }))
 }

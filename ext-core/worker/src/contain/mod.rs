@@ -7,6 +7,7 @@ mod fence;
 mod filters;
 mod hold;
 mod intercept;
+mod judge;
 mod underway;
 
 pub use fence::{is_fenced, take_back};
