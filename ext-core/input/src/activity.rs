@@ -32,7 +32,7 @@ pub struct Activity {
     announced: Option<Option<String>>,
     has_navigated: bool,
     /// Where the history API or a fragment has taken a frame.
-    moves: Vec<String>,
+    moves: Vec<(i32, String)>,
     /// Where each frame is going.
     navigating: BTreeMap<i32, String>,
     arrivals: u32,
@@ -58,7 +58,7 @@ impl Activity {
     /// The frame keeps its document: only its address moved, or the navigation to `url` was dropped.
     /// Another one, which may be why it was dropped, goes on.
     pub fn stay(&mut self, frame: i32, url: &str) {
-        self.moves.push(url.to_owned());
+        self.moves.push((frame, url.to_owned()));
         self.navigating.retain(|at, to| *at != frame || to != url);
         self.endings += 1;
     }
@@ -135,7 +135,7 @@ impl Activity {
         let is_met = |wanted: &Option<String>| {
             self.moves
                 .iter()
-                .any(|url| wanted.as_ref().is_none_or(|wanted| wanted == url))
+                .any(|(frame, url)| wanted.as_ref().map_or(*frame == TOP, |wanted| wanted == url))
         };
         !self.has_navigated
             && self
