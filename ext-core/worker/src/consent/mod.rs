@@ -25,14 +25,13 @@ pub use self::{
 use crate::{Result, call::Call, chrome, tabs::TabId, time};
 
 pub async fn start() {
-    futures::future::join(state::start(), profile::start()).await;
+    futures::future::join3(state::start(), profile::start(), moves::start()).await;
     chrome::on("tabs.onRemoved", |args| {
         if let Some(tab) = args.get(0) {
             moves::forget(tab);
             state::update(|consent| consent.tab_closed(tab));
         }
     });
-    moves::start();
     popup::start();
     toolbar::start();
 }

@@ -11,11 +11,13 @@ use tablatch_policy::Site;
 use super::state;
 use crate::{
     call::Call,
-    chrome::{self, navigation::TOP},
+    chrome::{self, navigation::TOP, storage::Area},
     signal::Finally,
     tabs::TabId,
     time,
 };
+
+const KEY: &str = "actions";
 
 /// For this long after an action, a link or form that leads elsewhere is put down to it.
 const AFTERMATH_MS: u64 = 10_000;
@@ -42,7 +44,24 @@ thread_local! {
     static ACTIONS: RefCell<BTreeMap<TabId, Action>> = RefCell::default();
 }
 
-pub fn start() {
+pub async fn start() {
+    let stored: Vec<(TabId, Site)> = Area::Session
+        .get(KEY)
+        .await
+        .ok()
+        .flatten()
+        .unwrap_or_default();
+    let action = |site| Action {
+        call: 0,
+        site,
+        ended: Some(time::now()),
+    };
+    ACTIONS.set(
+        stored
+            .into_iter()
+            .map(|(tab, site)| (tab, action(site)))
+            .collect(),
+    );
     chrome::on("webNavigation.onCommitted", |args| {
         if let Some(commit) = args
             .get::<Commit>(0)
@@ -60,7 +79,10 @@ pub fn acting(call: &Rc<Call>, tab: TabId, site: &Site) {
         ended: None,
     };
     let serial = action.call;
-    ACTIONS.with_borrow_mut(|all| all.insert(tab, action));
+    let last = ACTIONS.with_borrow_mut(|all| all.insert(tab, action));
+    if last.is_none_or(|last| !last.site.same_origin(site)) {
+        save();
+    }
     call.keep(Finally::new(move || {
         ACTIONS.with_borrow_mut(|all| {
             if let Some(action) = all.get_mut(&tab).filter(|action| action.call == serial) {
@@ -71,7 +93,17 @@ pub fn acting(call: &Rc<Call>, tab: TabId, site: &Site) {
 }
 
 pub fn forget(tab: TabId) {
-    ACTIONS.with_borrow_mut(|all| all.remove(&tab));
+    if ACTIONS.with_borrow_mut(|all| all.remove(&tab)).is_some() {
+        save();
+    }
+}
+
+/// A page can outwait the worker before it moves on.
+fn save() {
+    ACTIONS.with_borrow(|all| {
+        let sites = Vec::from_iter(all.iter().map(|(tab, action)| (tab, action.site.bare())));
+        drop(Area::Session.set(KEY, serde_json::json!(sites)));
+    });
 }
 
 fn committed(commit: &Commit) {
