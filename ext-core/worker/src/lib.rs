@@ -1,7 +1,6 @@
 //! The extension's service worker: the link, the gate and the commands.
 
 #![cfg(target_arch = "wasm32")]
-#![allow(dead_code, unused_imports)]
 
 mod agents;
 mod audit;
@@ -46,7 +45,6 @@ pub async fn start() -> Result<(), JsError> {
     debugger::start().await?;
     commands::script::start();
     record::start();
-    view::start();
     commands::act::start();
     link::start();
     Ok(())

@@ -38,6 +38,10 @@ impl From<JsValue> for Failure {
         let message = Reflect::get(&thrown, &"message".into())
             .ok()
             .and_then(|text| text.as_string());
+        // The browser is stopping this worker. The relay will ask the next one, or say that it does not know.
+        if message.as_deref() == Some("No SW") {
+            crate::retire();
+        }
         Self(message.unwrap_or_else(|| "the browser gave no cause".to_owned()))
     }
 }

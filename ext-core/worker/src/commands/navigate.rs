@@ -142,6 +142,7 @@ async fn arrive<E: Into<Error>>(
     done: &str,
     go: impl Future<Output = Result<(), E>>,
 ) -> Result<Reply> {
+    act::dismiss_dialog(permit.tab()).await;
     record::ready(permit).await;
     act::with_navigation(permit, async {
         go.await.map(|()| done.to_owned()).map_err(Into::into)
@@ -165,6 +166,7 @@ pub async fn close(permit: &Permit, Close { tab: named }: Close) -> Result<Reply
     }
     permit.verify().await?;
     permit.call().acting();
+    act::dismiss_dialog(tab).await;
     chrome::run("tabs.remove", json!([tab])).await?;
     if agents::tab(agent) == Some(tab) {
         agents::set_tab(agent, None);

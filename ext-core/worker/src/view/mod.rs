@@ -17,5 +17,3 @@ pub use reading::Reading;
 pub use refs::{is_ref, tab_of};
 pub use resolve::{Element, describe, focused, request_frame, resolve};
 pub use snapshot::{snapshot, window};
-
-pub fn start() {}
