@@ -205,11 +205,6 @@ impl Call {
         }
     }
 
-    /// For a call that holds nothing from any page, and is about to lose its access on purpose.
-    pub fn rely_on_nothing(&self) {
-        self.relied_on.take();
-    }
-
     pub fn relied_on(&self) -> Vec<(Place, Level)> {
         self.relied_on.borrow().clone()
     }

@@ -9,7 +9,6 @@ use std::{
 
 use futures::{
     FutureExt,
-    channel::mpsc,
     future::{LocalBoxFuture, Shared},
 };
 use serde::{Deserialize, de::DeserializeOwned};
@@ -307,17 +306,6 @@ impl Session {
                 Error::new(Code::Internal, "the debugger's answer has an unknown shape")
             })
         }
-    }
-
-    /// This tab's events from now on, for as long as the listener is kept.
-    pub fn events(&self) -> (mpsc::UnboundedReceiver<Event>, Listener) {
-        let (tab, (sender, events)) = (self.permit.tab(), mpsc::unbounded());
-        let listener = listen(move |event| {
-            if event.tab == tab {
-                let _ = sender.unbounded_send(event);
-            }
-        });
-        (events, listener)
     }
 
     /// Whether `error` says that the debugger is not to be had in this tab just now.

@@ -27,7 +27,6 @@ pub struct Event {
     #[serde(default)]
     pub frame_id: i32,
     pub url: String,
-    pub document_id: Option<String>,
     /// Of `onErrorOccurred`.
     pub error: Option<String>,
     /// Of `onCreatedNavigationTarget`: the tab that opened this one.

@@ -14,9 +14,7 @@ pub type TabId = i32;
 pub struct Tab {
     pub id: TabId,
     pub window_id: i32,
-    pub group_id: i32,
     pub active: bool,
-    pub discarded: bool,
     /// The address of the document that the tab shows.
     #[serde(default)]
     pub url: String,
@@ -24,7 +22,6 @@ pub struct Tab {
     pub pending_url: Option<String>,
     #[serde(default)]
     pub title: String,
-    pub opener_tab_id: Option<TabId>,
     status: Option<String>,
 }
 
