@@ -78,6 +78,10 @@ ops.cover = async ({ open, ms }) => {
 
 ops.uncover = () => coverEnd?.() ?? null;
 
+chrome.runtime.onMessage.addListener((message, sender) => {
+  if (message.uncover && sender.id === chrome.runtime.id && !sender.tab) coverEnd?.();
+});
+
 /** Draws refs over the page until the cover ends. @param {{ labels: [string, DOMRectInit][] }} args */
 ops.label = ({ labels }) => {
   coverLabels = document.createElement("div");

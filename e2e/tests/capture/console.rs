@@ -123,3 +123,36 @@ fn nothing_is_kept_from_a_time_without_access() {
         .has("resumed")
         .lacks("paused");
 }
+
+#[test]
+fn a_handover_is_not_recorded_and_a_grant_for_once_covers_its_own_call() {
+    let rig = Rig::with_rules(&[("shop.localhost", "act")]);
+    let button = "<button onclick=\"console.error('pressed')\">Press</button>";
+    rig.site.page("/", button);
+    let agent = open(&rig, "shop", "/");
+    let page = rig.browser.page("shop.localhost");
+    let handing = agent.spawn("handover", json!({ "message": "Sign in" }));
+    let popup = rig.browser.toolbar();
+    popup.answer("once");
+    page.eval("console.error('held-marker'); fetch('/held-marker').then(() => 1)");
+    popup.hand_back();
+    handing.wait().lacks("marker");
+    agent
+        .ok("click", json!({ "target": "button" }))
+        .has(r#"console error "pressed""#);
+    agent
+        .ok("console", json!({ "after": 0 }))
+        .has("pressed")
+        .lacks("marker");
+    agent.ok("network", json!({})).lacks("marker");
+
+    rig.site
+        .page("/broken", "<script>console.error('at load')</script>");
+    let opening = agent.spawn("open", json!({ "url": rig.url("once", "/broken") }));
+    popup.answer("once");
+    opening.wait().has(r#"console error "at load""#);
+    rig.browser.set_rules(&[("once.localhost", "read")]);
+    agent
+        .ok("console", json!({ "after": 0 }))
+        .has("no new messages");
+}

@@ -1,9 +1,12 @@
 //! What must stay out of a capture is red, or holds the letter Ж.
 
-use std::io::Read;
+use std::{
+    io::Read,
+    sync::{Mutex, mpsc},
+};
 
 use flate2::read::ZlibDecoder;
-use tablatch_e2e::{Agent, Reply, json};
+use tablatch_e2e::{Agent, Reply, Response, json};
 
 use crate::{
     RIG,
@@ -123,4 +126,28 @@ fn fields_and_frames_that_come_and_go_never_show() {
         setInterval(() => { for (const host of room.children) if (!host.id) {
             host.id = 'used'; host.attachShadow({ mode: 'closed' }).innerHTML = `<iframe src='${closed}'></iframe>`; setTimeout(() => host.remove(), 500) } }, 1)";
     never_leaks(&restless("/smuggles", smuggle), 3);
+}
+
+#[test]
+fn a_cancelled_capture_takes_its_covers_off() {
+    // The page blocks in its own handler until the test lets its request through.
+    let (release, released) = mpsc::channel::<()>();
+    let released = Mutex::new(released);
+    RIG.site.handle("/printing", move |_| {
+        let _ = released.lock().unwrap().recv();
+        Response::html("")
+    });
+    let block = "onbeforeprint = () => { const request = new XMLHttpRequest(); request.open('GET', '/printing', false); request.send() }";
+    let agent = restless("/cancelled", block);
+    let printing = agent
+        .with("id", "print")
+        .timeout(600_000)
+        .spawn("pdf", json!({}));
+    RIG.site.wait_for("/printing");
+    agent.ok("cancel", json!({ "id": "print" }));
+    printing.wait().fails("cancelled");
+    drop(release);
+    RIG.browser
+        .page("/cancelled")
+        .wait_for("!frame.hasAttribute('data-tablatch-cover')");
 }

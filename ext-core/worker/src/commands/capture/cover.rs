@@ -3,7 +3,11 @@
 //! Boxes drawn afterwards would miss whatever moved, so the elements themselves are painted over
 //! while the browser captures. The capture is kept only if nothing could have slipped out.
 
-use std::{cell::RefCell, collections::BTreeSet, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeSet,
+    rc::Rc,
+};
 
 use futures::{
     FutureExt,
@@ -19,6 +23,7 @@ use crate::{
     chrome::{self, Listener, navigation},
     consent,
     gate::Permit,
+    signal::Finally,
     tabs::TabId,
     time, view,
 };
@@ -47,21 +52,26 @@ pub async fn covered<T>(
     permit: &Permit,
     capture: impl AsyncFn() -> Result<T>,
 ) -> Result<(T, usize)> {
+    let (tab, is_tidy) = (permit.tab(), Rc::new(Cell::new(false)));
+    let was_tidied = is_tidy.clone();
+    // A call that is stopped has no permit left to take its covers off with.
+    let _tidy = Finally::new(move || {
+        if !was_tidied.get() {
+            chrome::fire("tabs.sendMessage", json!([tab, { "uncover": true }]));
+        }
+    });
     for _ in 0..ATTEMPTS {
-        let (moves, _listeners) = watch(permit.tab());
-        let (frames, documents) = join(navigation::frames(permit.tab()), cover(permit)).await;
-        let Covered { shown, unsure } = documents?;
+        let (moves, _listeners) = watch(tab);
+        let (frames, documents) = join(navigation::frames(tab), cover(permit)).await;
+        let Covered { shown, is_partial } = documents?;
         let captured = capture().await;
-        let (counts, _) = join(
-            join_all(shown.iter().map(uncover)),
-            join_all(unsure.iter().map(uncover)),
-        )
-        .await;
+        let counts = join_all(shown.iter().map(uncover)).await;
         let frames = frames?;
         let is_harmless = |moved: &Move| is_harmless(moved, &shown, &frames);
         if let Some(count) = counts.into_iter().sum::<Option<usize>>()
             && moves.borrow().iter().all(is_harmless)
         {
+            is_tidy.set(!is_partial);
             return Ok((captured?, count));
         }
         permit.verify().await?;
@@ -107,8 +117,8 @@ fn is_harmless(moved: &Move, shown: &[Permit], known: &[navigation::Frame]) -> b
 struct Covered {
     /// The documents that the capture shows.
     shown: Vec<Permit>,
-    /// Readable ones that could not vouch for their own cover, and are hidden whole.
-    unsure: Vec<Permit>,
+    /// A readable frame could not vouch for its own cover, and is hidden whole.
+    is_partial: bool,
 }
 
 /// Covers a document's readable frames, and then the document itself.
@@ -120,10 +130,13 @@ fn cover(permit: &Permit) -> LocalBoxFuture<'_, Result<Covered>> {
         let (inner, styled) = join(inner, style(permit)).await;
         let (mut all, mut open) = (Covered::default(), Vec::<u32>::new());
         for (node, inner) in frames.keys().zip(inner) {
-            let Some(Ok(inner)) = inner else { continue };
+            let Some(Ok(inner)) = inner else {
+                all.is_partial = true;
+                continue;
+            };
             open.extend((!inner.shown.is_empty()).then_some(*node));
             all.shown.extend(inner.shown);
-            all.unsure.extend(inner.unsure);
+            all.is_partial |= inner.is_partial;
         }
         let ms = permit.call().remaining_ms();
         let is_drawn: bool = permit
@@ -132,7 +145,7 @@ fn cover(permit: &Permit) -> LocalBoxFuture<'_, Result<Covered>> {
         styled?;
         all.shown.push(permit.clone());
         if !is_drawn {
-            all.unsure.append(&mut all.shown);
+            (all.shown, all.is_partial) = (Vec::new(), true);
         }
         Ok(all)
     }

@@ -8,9 +8,9 @@ use tablatch_protocol::{Code, Error, Level, Reply, commands};
 use super::{Data, cover::covered, file_reply};
 use crate::{
     Result,
-    debugger::{self, Session},
+    commands::act::keep_drawing,
+    debugger::Session,
     gate::Permit,
-    signal::Finally,
     view::{self, Element, Rect},
 };
 
@@ -55,7 +55,7 @@ pub async fn screenshot(permit: &Permit, params: commands::Screenshot) -> Result
         return Err(Error::new(Code::BadRequest, message));
     }
     let session = permit.debugger().await?;
-    let _awake = keep_drawing(permit);
+    let _awake = keep_drawing(permit.tab());
     let element = match &params.target {
         Some(target) => Some(reveal(permit, target).await?),
         None => None,
@@ -101,21 +101,6 @@ pub async fn screenshot(permit: &Permit, params: commands::Screenshot) -> Result
         .with("width", width)
         .with("height", height)
         .with("scale", scale))
-}
-
-/// A tab behind another draws nothing, and a capture of it hangs, unless it is being filmed.
-fn keep_drawing(permit: &Permit) -> Finally {
-    let tab = permit.tab();
-    let tiny = json!({ "format": "jpeg", "maxWidth": 1, "maxHeight": 1, "everyNthFrame": 1_000 });
-    drop(debugger::configure(tab, None, "Page.startScreencast", tiny));
-    Finally::new(move || {
-        drop(debugger::configure(
-            tab,
-            None,
-            "Page.stopScreencast",
-            json!({}),
-        ))
-    })
 }
 
 async fn reveal(permit: &Permit, target: &str) -> Result<Element> {
