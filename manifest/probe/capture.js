@@ -9,6 +9,12 @@ let coverEnd;
 /** @type {Element | undefined} */
 let coverLabels;
 
+/** The browser's own rules, as for a full-screen element, outrank ours. @param {Element} el */
+function coverShows(el) {
+  const { visibility, filter } = getComputedStyle(el);
+  return isFrame(el) ? visibility === "hidden" : filter === "contrast(0)";
+}
+
 /** Whether a frame has been drawn with the page as it is now. A frame out of sight is never drawn. */
 function coverDrawn() {
   return new Promise((resolve) => {
@@ -19,9 +25,9 @@ function coverDrawn() {
 
 /**
  * Covers every secret field, and every frame but the `open` ones, for at most `ms`.
- * @param {{ open: number[], ms: number }} args
+ * @param {{ open: number[], ms: number, medium: string }} args
  */
-ops.cover = async ({ open, ms }) => {
+ops.cover = async ({ open, ms, medium }) => {
   coverEnd?.();
   /** @type {Set<Element>} */
   const covered = new Set();
@@ -37,7 +43,7 @@ ops.cover = async ({ open, ms }) => {
     }
     if (covered.has(el) || (isFrame(el) ? open.includes(idOf(el)) : ["", "hidden"].includes(secretOf(el)))) return;
     covered.add(el);
-    el.setAttribute(COVER_MARK, "on");
+    el.setAttribute(COVER_MARK, isFrame(el) ? "frame" : "field");
     marks.observe(el, { attributeFilter: [COVER_MARK] });
   };
   /** @param {Document | Element} start */
@@ -61,8 +67,7 @@ ops.cover = async ({ open, ms }) => {
     clearTimeout(timer);
     coverLabels?.remove();
     const drawn = [...covered].filter((el) => el.checkVisibility());
-    // The browser's own rules for a full-screen element outrank ours.
-    held &&= !marks.takeRecords().length && drawn.every((el) => getComputedStyle(el).filter === "contrast(0)");
+    held &&= !marks.takeRecords().length && drawn.every(coverShows);
     for (const observer of [marks, changes]) observer.disconnect();
     // Transitions stay off until the look is back, or the cover would fade out slowly.
     for (const el of covered) el.setAttribute(COVER_MARK, "off");
@@ -73,7 +78,7 @@ ops.cover = async ({ open, ms }) => {
   scan(document);
   // A frame in another process is photographed as it was last drawn, which may be as its last document.
   const mayLag = window !== top && !frameElement && (covered.size > 0 || skipped || performance.now() < 1000);
-  return !mayLag || coverDrawn();
+  return medium === "print" || !mayLag || coverDrawn();
 };
 
 ops.uncover = () => coverEnd?.() ?? null;
@@ -115,5 +120,6 @@ ops.screen = () => {
     page: { x: 0, y: 0, width: scrollWidth, height: scrollHeight },
     density: devicePixelRatio,
     pinch: scale,
+    blank: document.readyState !== "complete" && !performance.getEntriesByType("paint").length,
   };
 };

@@ -6,7 +6,7 @@ use std::{
 };
 
 use flate2::read::ZlibDecoder;
-use tablatch_e2e::{Agent, Reply, Response, json};
+use tablatch_e2e::{Agent, Reply, Response, json, until};
 
 use crate::{
     RIG,
@@ -150,4 +150,79 @@ fn a_cancelled_capture_takes_its_covers_off() {
     RIG.browser
         .page("/cancelled")
         .wait_for("!frame.hasAttribute('data-tablatch-cover')");
+}
+
+#[test]
+fn no_style_of_the_page_makes_a_closed_frame_show() {
+    RIG.site
+        .page("/bare", "<h1 style='font-size:90px'>ЖЖЖ</h1>");
+    RIG.site.page("/void", "");
+    let styles = "background-clip:text !important; border-radius:50% !important; border-shape:circle(1px) !important;
+        mix-blend-mode:difference; -webkit-box-reflect:below; overflow:visible !important";
+    let holders = [
+        format!("<iframe style='{styles}' src='URL'></iframe>"),
+        "<svg><filter id=f><feOffset dx=1 /></filter></svg><div style='filter:url(#f)'><iframe src='URL'></iframe></div>".to_owned(),
+        "<frameset cols='*'><frame src='URL'></frameset>".to_owned(),
+        "<object data='URL'></object><embed src='URL'>".to_owned(),
+    ];
+    for holder in holders {
+        let [with_text, without] = ["/bare", "/void"].map(|path| {
+            RIG.site
+                .page("/holder", &holder.replace("URL", &RIG.url("other", path)));
+            let agent = open(&RIG, "shop", "/holder");
+            agent.ok("wait", json!({ "load": "load" }));
+            let image = agent.ok("screenshot", json!({})).bytes();
+            agent.ok("close", json!({}));
+            image
+        });
+        assert!(with_text == without, "{holder}");
+    }
+}
+
+#[test]
+fn a_page_that_has_not_been_drawn_yet_does_not_show_the_one_before() {
+    RIG.site
+        .route("/blocking.css", Response::new("text/css", "").delay(30_000));
+    RIG.site.page(
+        "/undrawn",
+        "<title>Undrawn</title><link rel=stylesheet href=/blocking.css><body>Soon",
+    );
+    let page = RIG.browser.open(&RIG.url("other", "/capture/red.html"));
+    page.eval(&format!(
+        "location.href = '{}'",
+        RIG.url("docs", "/undrawn")
+    ));
+    RIG.site.wait_for("/blocking.css");
+    let tab = until("the tab is listed", || {
+        let tabs = RIG.ok("tabs", json!({})).text;
+        let line = tabs.lines().find(|line| line.contains("/undrawn"))?;
+        Some(line.split(' ').next()?.to_owned())
+    });
+    let reply = RIG.agent("early").rpc("screenshot", json!({ "tab": tab }));
+    reply.fails("page_error").has("not been drawn");
+    page.close();
+}
+
+#[test]
+fn the_person_keeps_typing_in_a_closed_frame() {
+    let field =
+        "<input autofocus oninput=\"fetch('/typed?' + value)\" style='width:100%;height:99vh'>";
+    RIG.site.page("/pay", field);
+    RIG.site.page(
+        "/checkout",
+        &format!(
+            "<iframe src='{}' onload='document.title = 1'></iframe>",
+            RIG.url("other", "/pay")
+        ),
+    );
+    let agent = open(&RIG, "shop", "/checkout");
+    let page = RIG.browser.page("/checkout");
+    page.wait_for("document.title === '1'");
+    until("the frame has the focus", || {
+        page.click_at(50.0, 50.0);
+        page.eval("document.activeElement.localName") == "iframe"
+    });
+    agent.ok("screenshot", json!({})).has("1 masked");
+    page.press("a");
+    assert_eq!(RIG.site.wait_for("/typed").query, "a");
 }

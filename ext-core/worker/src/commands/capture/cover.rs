@@ -1,6 +1,6 @@
 //! Keeps secret fields and unreadable frames out of a capture.
 //!
-//! Boxes drawn afterwards would miss whatever moved, so the elements themselves are painted over
+//! Boxes drawn afterwards would miss whatever moved, so the elements themselves are restyled
 //! while the browser captures. The capture is kept only if nothing could have slipped out.
 
 use std::{
@@ -13,7 +13,7 @@ use futures::{
     FutureExt,
     future::{LocalBoxFuture, join, join_all},
 };
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tablatch_policy::{Place, Site};
 use tablatch_protocol::{Code, Error, Level};
@@ -36,6 +36,13 @@ thread_local! {
     static STYLED: RefCell<BTreeSet<String>> = RefCell::default();
 }
 
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Medium {
+    Screen,
+    Print,
+}
+
 /// A frame has got a new document or a new address.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -50,6 +57,7 @@ struct Move {
 /// Runs `capture` under cover. Also says how many elements were covered.
 pub async fn covered<T>(
     permit: &Permit,
+    medium: Medium,
     capture: impl AsyncFn() -> Result<T>,
 ) -> Result<(T, usize)> {
     let (tab, is_tidy) = (permit.tab(), Rc::new(Cell::new(false)));
@@ -62,7 +70,7 @@ pub async fn covered<T>(
     });
     for _ in 0..ATTEMPTS {
         let (moves, _listeners) = watch(tab);
-        let (frames, documents) = join(navigation::frames(tab), cover(permit)).await;
+        let (frames, documents) = join(navigation::frames(tab), cover(permit, medium)).await;
         let Covered { shown, is_partial } = documents?;
         let captured = capture().await;
         let counts = join_all(shown.iter().map(uncover)).await;
@@ -122,11 +130,12 @@ struct Covered {
 }
 
 /// Covers a document's readable frames, and then the document itself.
-fn cover(permit: &Permit) -> LocalBoxFuture<'_, Result<Covered>> {
+fn cover(permit: &Permit, medium: Medium) -> LocalBoxFuture<'_, Result<Covered>> {
     async move {
         let frames = view::readable_frames(permit).await?;
         let inner = frames.values();
-        let inner = join_all(inner.map(|frame| time::within(view::PATIENCE_MS, cover(frame))));
+        let inner =
+            join_all(inner.map(|frame| time::within(view::PATIENCE_MS, cover(frame, medium))));
         let (inner, styled) = join(inner, style(permit)).await;
         let (mut all, mut open) = (Covered::default(), Vec::<u32>::new());
         for (node, inner) in frames.keys().zip(inner) {
@@ -140,7 +149,7 @@ fn cover(permit: &Permit) -> LocalBoxFuture<'_, Result<Covered>> {
         }
         let ms = permit.call().remaining_ms();
         let is_drawn: bool = permit
-            .probe("cover", json!({ "open": open, "ms": ms }))
+            .probe("cover", json!({ "open": open, "ms": ms, "medium": medium }))
             .await?;
         styled?;
         all.shown.push(permit.clone());

@@ -22,7 +22,7 @@ pub async fn pdf(permit: &Permit, _params: commands::Pdf) -> Result<Reply> {
     let how =
         json!({ "printBackground": true, "preferCSSPageSize": true, "generateTaggedPDF": false });
     let print = async || session.send("Page.printToPDF", how.clone()).await;
-    let (Data { data }, masked) = cover::covered(permit, print).await?;
+    let (Data { data }, masked) = cover::covered(permit, cover::Medium::Print, print).await?;
     let bytes = data.len() / 4 * 3;
     if bytes > MAX_UPLOAD_BYTES {
         let message = format!("the PDF is over {} MB", MAX_UPLOAD_BYTES >> 20);

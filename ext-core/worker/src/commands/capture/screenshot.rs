@@ -5,12 +5,17 @@ use serde::{Deserialize, de::IgnoredAny};
 use serde_json::json;
 use tablatch_protocol::{Code, Error, Level, Reply, commands};
 
-use super::{Data, cover::covered, file_reply};
+use super::{
+    Data,
+    cover::{Medium, covered},
+    file_reply,
+};
 use crate::{
     Result,
     commands::act::keep_drawing,
     debugger::Session,
     gate::Permit,
+    time,
     view::{self, Element, Rect},
 };
 
@@ -18,6 +23,7 @@ use crate::{
 const MAX_SIDE: f64 = 2_000.0;
 /// They also refuse one of over 5 MB in base64, as a PNG of photographs can be.
 const MAX_PNG_CHARS: usize = 4_000_000;
+const FIRST_PAINT_MS: u64 = 5_000;
 
 /// The page's measures, in CSS pixels from its top left corner.
 #[derive(Deserialize)]
@@ -28,6 +34,8 @@ struct Screen {
     density: f64,
     /// The further magnification of a phone's layout or a pinch.
     pinch: f64,
+    /// The page is loading, and has not been drawn so far.
+    blank: bool,
 }
 
 #[derive(Deserialize)]
@@ -64,7 +72,7 @@ pub async fn screenshot(permit: &Permit, params: commands::Screenshot) -> Result
         true => view::labels(permit, params.full).await?,
         false => Vec::new(),
     };
-    let (image, masked) = covered(permit, async || {
+    let (image, masked) = covered(permit, Medium::Screen, async || {
         let screen: Screen = permit.probe("screen", json!({})).await?;
         let area = match &element {
             Some(element) => area_of(element, &screen).await?,
@@ -75,7 +83,20 @@ pub async fn screenshot(permit: &Permit, params: commands::Screenshot) -> Result
             let drawn = permit.probe::<IgnoredAny>("label", json!({ "labels": labels }));
             drawn.await?;
         }
-        photograph(&session, &screen, area).await
+        // The browser waits for as long as a style sheet or script holds the first paint back.
+        let patience = if screen.blank {
+            FIRST_PAINT_MS
+        } else {
+            u64::MAX
+        };
+        let image = time::within(patience, photograph(&session, &screen, area)).await;
+        image.ok_or_else(|| {
+            Error::new(
+                Code::PageError,
+                "the page is still loading, and has not been drawn yet",
+            )
+            .hint("network shows what it waits for")
+        })?
     })
     .await?;
 
