@@ -92,11 +92,12 @@ ops.label = ({ labels }) => {
   coverLabels = document.createElement("div");
   const layer = coverLabels.attachShadow({ mode: "closed" }).appendChild(document.createElement("div"));
   layer.style.cssText = "all:initial;position:absolute;left:0;top:0;pointer-events:none;font:bold 11px/12px sans-serif;white-space:nowrap";
-  for (const [ref, { x = 0, y = 0, width, height }] of labels) {
+  for (const [ref, { x = 0, y = 0, width, height = 0 }] of labels) {
     const box = layer.appendChild(document.createElement("div"));
     box.style.cssText = `position:absolute;left:${x + scrollX}px;top:${y + scrollY}px;width:${width}px;height:${height}px;outline:1px solid #d4006a`;
     const tag = box.appendChild(document.createElement("span"));
-    tag.style.cssText = `position:absolute;top:${y < 12 ? 0 : -12}px;padding:0 2px;color:#fff;background:#d4006a`;
+    // Above its box a tag hides less of a small control, but could be taken for the one before.
+    tag.style.cssText = `position:absolute;left:${Math.max(0, -x)}px;top:${y < 12 || height >= 24 ? 0 : -12}px;padding:0 2px;color:#fff;background:#d4006a`;
     tag.textContent = ref;
   }
   layer.popover = "manual";

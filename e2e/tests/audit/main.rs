@@ -2,7 +2,7 @@
 
 use std::{fs, path::PathBuf, thread};
 
-use tablatch_e2e::{Rig, Value, json, until};
+use tablatch_e2e::{Page, Rig, Value, json, until};
 
 fn files(rig: &Rig) -> Vec<PathBuf> {
     let folder = fs::read_dir(rig.relay.home.join("audit"));
@@ -214,4 +214,42 @@ fn files_that_cannot_be_written_show_in_status_and_fail_no_command() {
     fs::rename(&aside, &file).unwrap();
     until("the trouble is over", || !is_behind());
     assert!(lines(&rig).iter().any(|line| line["agent"] == "meanwhile"));
+}
+
+/// Runs `work` on the extension's own copy, which it gets as `lines`, and gives its request's result.
+fn in_store(page: &Page, work: &str) -> Value {
+    page.eval(&format!(
+        "(async () => {{
+            const done = (request) => new Promise((resolve) => request.onsuccess = () => resolve(request.result));
+            const lines = (await done(indexedDB.open('audit'))).transaction('lines', 'readwrite').objectStore('lines');
+            return await done({work}) ?? null;
+        }})()"
+    ))
+}
+
+#[test]
+fn the_extensions_copy_outlasts_a_failing_store_and_expires() {
+    let rig = Rig::start();
+    settle(&rig);
+    let popup = rig.browser.popup("");
+    // With the next numbers taken, every write fails as it would on a full disk.
+    in_store(&popup, "[2, 3, 4].map((n) => lines.put('', n)).pop()");
+    let is_behind = || rig.ok("status", json!({})).text.contains("cannot store");
+    until("status shows the trouble", is_behind);
+    rig.agent("meanwhile").ok("tabs", json!({}));
+    rig.ok("audit", json!({}))
+        .has(r#""last" status"#)
+        .has("behind");
+    in_store(&popup, "lines.delete(IDBKeyRange.bound(2, 4))");
+    until("the trouble is over", || !is_behind());
+    assert!(lines(&rig).iter().any(|line| line["agent"] == "meanwhile"));
+
+    let aged =
+        r#"(await done(lines.get(1))).replace(/"time":\d+/, `"time":${Date.now() - 32 * 864e5}`)"#;
+    in_store(&popup, &format!("lines.put({aged}, 1)"));
+    rig.browser.stop_worker();
+    until("the old line is gone", || {
+        in_store(&popup, "lines.count(1)") == 0
+    });
+    assert_eq!(in_store(&popup, "lines.count(2)"), 1);
 }

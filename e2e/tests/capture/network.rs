@@ -19,7 +19,7 @@ fn each_outcome_is_told_as_it_was() {
     let away = RIG.url("docs", "/broken");
     let script = format!(
         "<script>fetch('/moved?token=token-marker').then((r) => r.text()); fetch('{away}').catch(() => {{}});
-        fetch('/slow?pending'); fetch('/slow?aborted', {{ signal: AbortSignal.timeout(100) }}).catch(() => {{}})</script>"
+        new WebSocket(`ws://${{location.host}}/nothing`); fetch('/slow?pending'); fetch('/slow?aborted', {{ signal: AbortSignal.timeout(100) }}).catch(() => {{}})</script>"
     );
     RIG.site.page("/outcomes", &script);
     let agent = open(&RIG, "shop", "/outcomes");
@@ -28,6 +28,7 @@ fn each_outcome_is_told_as_it_was() {
         "?aborted aborted fetch",
         "/broken 500 fetch",
         "failed (CORS",
+        "/nothing failed (WebSocket error)",
     ];
     once_it_has(&agent, "network", json!({}), &wanted)
         .has("/moved?token=*** 30")

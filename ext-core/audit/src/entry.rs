@@ -38,7 +38,7 @@ pub struct Entry {
 
 impl Entry {
     /// Whether both are the same agent's refusal for the same thing.
-    pub fn repeats(&self, other: &Self) -> bool {
+    pub(crate) fn repeats(&self, other: &Self) -> bool {
         self.kind == Kind::Refusal
             && (other.kind, &other.agent, &other.method) == (self.kind, &self.agent, &self.method)
             && (&other.site, &other.outcome) == (&self.site, &self.outcome)

@@ -107,6 +107,17 @@ impl Recorder {
             "Network.loadingFinished" | "Network.loadingFailed" | "Network.webSocketClosed" => {
                 network.ended(session, params.parse()?, judge);
             }
+            "Network.webSocketFrameError" => {
+                let error_text = "WebSocket error".to_owned();
+                network.ended(
+                    session,
+                    cdp::RequestChanged {
+                        error_text,
+                        ..params.parse()?
+                    },
+                    judge,
+                );
+            }
             _ => {}
         }
         Some(())

@@ -10,7 +10,6 @@ pub use command::show;
 use delivery::Answer;
 use tablatch_audit::{Entry, Filter, Kind};
 use tablatch_protocol::{Code, link::AuditFile};
-pub use writer::recent;
 
 use crate::{call::Call, time};
 

@@ -1,8 +1,8 @@
 //! Seals entries into the chain and stores them, a batch at a time and off the path of any reply.
 
-use std::{cell::RefCell, collections::VecDeque};
+use std::cell::RefCell;
 
-use tablatch_audit::{Entry, Head, Line, Queue, is_expired};
+use tablatch_audit::{Entry, Head, Queue, is_expired};
 use wasm_bindgen_futures::spawn_local;
 
 use super::{
@@ -17,16 +17,14 @@ const RETRY_MS: u64 = 2_000;
 /// How long a flood of refusals is counted before its lines are written.
 const FOLD_MS: u64 = 5_000;
 const PRUNE_MS: u64 = 60 * 60 * 1000;
-const RECENT: usize = 20;
 
 #[derive(Default)]
 struct Writer {
-    /// `None` until it is open, and again after a failure.
+    /// `None` until it is open.
     store: Option<Store>,
     /// What is in the store.
     state: State,
     queue: Queue,
-    recent: VecDeque<Entry>,
     trouble: Option<String>,
 }
 
@@ -43,10 +41,7 @@ pub fn start() {
             let failure = write().await.err();
             let trouble = failure.map(|cause| format!("the browser cannot store it: {cause}"));
             let failed = trouble.is_some();
-            WRITER.with_borrow_mut(|writer| {
-                writer.store.take_if(|_| failed);
-                writer.trouble = trouble;
-            });
+            WRITER.with_borrow_mut(|writer| writer.trouble = trouble);
             WRITTEN.with(Signal::raise);
             consent::refresh();
             time::sleep(if failed { RETRY_MS } else { GAP_MS }).await;
@@ -102,10 +97,6 @@ pub fn stored() -> Option<(Store, Head)> {
     WRITER.with_borrow(|writer| Some((writer.store.clone()?, writer.state.head.clone())))
 }
 
-pub fn recent() -> Vec<Entry> {
-    WRITER.with_borrow(|writer| writer.recent.iter().cloned().collect())
-}
-
 pub fn trouble() -> Option<String> {
     WRITER.with_borrow(|writer| writer.trouble.clone())
 }
@@ -113,19 +104,16 @@ pub fn trouble() -> Option<String> {
 async fn open() -> Result<Store, Failure> {
     let store = Store::open().await?;
     let state = store.state().await?;
-    let first = state.head.n.saturating_sub(10 * RECENT as u64);
-    let lines = store.lines(first, state.head.n, PAGE).await?;
     delivery::resume(state.delivered);
     WRITER.with_borrow_mut(|writer| {
-        writer.recent.clear();
-        writer.remember(lines);
         (writer.store, writer.state) = (Some(store.clone()), state);
     });
     Ok(store)
 }
 
 async fn write() -> Result<(), Failure> {
-    let store = match stored() {
+    // After a failure the connection may be closed, and the head may not be what it was.
+    let store = match stored().filter(|_| trouble().is_none()) {
         Some((store, _)) => store,
         None => open().await?,
     };
@@ -141,22 +129,9 @@ async fn write() -> Result<(), Failure> {
     WRITER.with_borrow_mut(|writer| {
         writer.queue.stored(lines.len());
         writer.state = state;
-        writer.remember(lines);
     });
     delivery::wake();
     Ok(())
-}
-
-impl Writer {
-    fn remember(&mut self, lines: Vec<Line>) {
-        for Line { mut entry, .. } in lines {
-            if let Some(repeated) = self.recent.iter().position(|old| old.repeats(&entry)) {
-                entry.count += self.recent.remove(repeated).map_or(0, |old| old.count);
-            }
-            self.recent.push_front(entry);
-        }
-        self.recent.truncate(RECENT);
-    }
 }
 
 async fn prune() -> Result<(), Failure> {
