@@ -89,7 +89,7 @@ function mayHitFrame({ x, y }, scrolled) {
  * Scrolls to an element if need be, and arms the guard if it can be hit.
  * @param {{ node: number, stamp: number, point: Point | null, scroll: boolean, clicks: number, typing: boolean }} args
  */
-ops.aim = async ({ node, stamp, point, scroll, clicks, typing }) => {
+ops.aim = ({ node, stamp, point, scroll, clicks, typing }) => {
   const el = meant(node, stamp);
   const path = lineage(el);
   const surfaces = typing ? [el.closest(CODE_EDITORS) ?? el, ...labelsOf(el)] : [el, ...labelsOf(el)];
@@ -111,10 +111,9 @@ ops.aim = async ({ node, stamp, point, scroll, clicks, typing }) => {
   }
   if (!best) return { problem: "offscreen" };
   if (!isFree()) return { problem: "covered", other: best.hit && handleOf(best.hit) };
-  if (!typing && mayHitFrame(best, scrolled)) await nextFrames();
   if (clicks) arm({ kind: "pointer", node, stamp, clicks });
   const { x, y, width, height } = shown.getBoundingClientRect();
-  return { at: { x: best.x, y: best.y }, box: [x, y, width, height], pan: pan(), scrolled, moving, link: path.some((one) => one.matches("a[href]")) };
+  return { at: { x: best.x, y: best.y }, box: [x, y, width, height], pan: pan(), undrawn: (scrolled && window !== top) || (!typing && mayHitFrame(best, scrolled)), moving, link: path.some((one) => one.matches("a[href]")) };
 };
 
 /** @param {Element} el */
@@ -128,9 +127,8 @@ function pan() {
 }
 
 /** Carries a point from a frame into this document. A press that lands here instead is swallowed.
- * @param {{ node: number, at: Point, scrolled: boolean, clicks: number }} args */
-ops.through = async ({ node, at, scrolled, clicks }) => {
-  if (scrolled) await nextFrames();
+ * @param {{ node: number, at: Point, clicks: number }} args */
+ops.through = ({ node, at, clicks }) => {
   const frame = /** @type {Element} */ (nodeOf(node));
   const box = contentBox(frame);
   const [x, y] = [box.x + at.x * box.scale, box.y + at.y * box.scale];

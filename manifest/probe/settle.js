@@ -1,6 +1,6 @@
 // Waiting for what an action started in this document. page/work.js reports the page's side of it.
 
-/* exported following pause nextFrames isMotion */
+/* exported following isMotion */
 
 /**
  * @typedef {object} Following
@@ -92,9 +92,9 @@ ops.follow = ({ ms }) => {
 /**
  * Waits for timers of up to `short` ms, or `long` while the page has shown nothing, and for requests
  * and transitions. In a document that has just arrived, it waits for the markup instead.
- * @param {{ cap: number, short: number, long: number }} args
+ * @param {{ cap: number, short: number, long: number, drawing: boolean }} args
  */
-ops.settle = async ({ cap, short, long }) => {
+ops.settle = async ({ cap, short, long, drawing }) => {
   const now = following;
   const start = Date.now();
   let late = false;
@@ -110,7 +110,9 @@ ops.settle = async ({ cap, short, long }) => {
     if (!now || now !== following) break;
     const fresh = transitions < 3 ? document.getAnimations().filter((one) => !now.animations.has(one) && mayReveal(one, short)) : [];
     const animates = Date.now() - now.changedAt < 50 && Date.now() - start < short;
-    if (now.work.some((delay) => (delay === -2 ? animates : delay <= (now.changed.size ? short : long)))) {
+    const works = now.work.some((delay) => (delay === -2 ? animates : delay <= (now.changed.size ? short : long)));
+    if ((works || fresh.length) && !drawing) return clearTimeout(timer), { waits: true };
+    if (works) {
       await Promise.race([capped, new Promise((resolve) => (now.wake = () => resolve(0)))]);
     } else if (fresh.length) {
       transitions++;

@@ -79,3 +79,22 @@ fn a_field_that_cannot_take_the_value_says_why() {
         .has("before that: filled");
     tab.holds("[dial.ariaValueNow, first.value]", json!(["6", ""]));
 }
+
+#[test]
+fn typing_follows_a_code_from_box_to_box() {
+    let boxes = r#"<input maxlength=1 inputmode=numeric oninput="setTimeout(() => this.nextSibling.focus(), 30)">"#;
+    let tab = Tab::with(
+        &crate::RIG,
+        "app",
+        &format!(
+            "<form id=code>{}<button>Go</button></form>",
+            boxes.repeat(4)
+        ),
+    );
+    tab.ok(
+        "type",
+        json!({ "target": "input:first-child", "text": "9071" }),
+    )
+    .lacks("9071");
+    tab.holds("[...code].map((box) => box.value).join('')", json!("9071"));
+}

@@ -73,3 +73,25 @@ fn a_download_is_named_with_its_path_if_its_site_may_be_read() {
         assert_eq!(std::fs::read_to_string(path).unwrap(), content);
     }
 }
+
+#[test]
+fn a_download_from_a_site_that_may_not_be_read_is_not_named() {
+    let file = Response::new("text/csv", "a,b")
+        .header("Content-Disposition", "attachment; filename=salaries.csv");
+    RIG.site.route("/private", file);
+    RIG.site.route(
+        "/detour",
+        Response::redirect(&RIG.url("unlisted", "/private")),
+    );
+    let tab = Tab::new("<a href=/detour download>Fetch</a>");
+    let reply = tab
+        .agent
+        .timeout(5_000)
+        .rpc("click", json!({ "target": "a" }));
+    reply.lacks("salaries").lacks("downloaded");
+    assert!(
+        reply.code == "approval_pending" || reply.text.contains("may not read"),
+        "{}",
+        reply.text
+    );
+}

@@ -1,6 +1,6 @@
 //! One action, from the look before its input to the reply that tells its effects.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 use futures::{
     FutureExt,
@@ -16,8 +16,6 @@ use crate::{
 
 /// A page that is hung must not keep the agent from navigating away.
 const LOOK_BEFORE_LEAVING_MS: u64 = 250;
-
-const DRAW_AFTER_MS: u64 = 15;
 
 /// A tab behind another draws a frame a second at best, unless it is being filmed.
 pub fn keep_drawing(tab: TabId) -> Finally {
@@ -47,6 +45,7 @@ pub struct Action {
     /// Nothing has been sent since the page last settled.
     pub(super) settled: Cell<bool>,
     pub(super) chooser: Cell<bool>,
+    pub(super) drawing: OnceCell<Finally>,
     /// An action that only navigates fails if the page does.
     pub(super) navigates: Cell<bool>,
 }
@@ -63,6 +62,7 @@ impl Action {
             notes: RefCell::default(),
             settled: Cell::new(false),
             chooser: Cell::new(false),
+            drawing: OnceCell::new(),
             navigates: Cell::new(false),
         }
     }
@@ -76,13 +76,7 @@ impl Action {
             self.settle().await?;
             self.report(done).await.map(Some)
         };
-        // Only an action that takes a while can be waiting for frames.
-        let drawing = async {
-            time::sleep(DRAW_AFTER_MS).await;
-            let _drawing = keep_drawing(self.permit.tab());
-            std::future::pending().await
-        };
-        let interrupted = time::race(self.watch.dialog().map(|()| Ok(None)), drawing);
+        let interrupted = self.watch.dialog().map(|()| Ok(None));
         match time::race(interrupted, whole).await? {
             Some(reply) => Ok(reply),
             None => dialog::report(self, self.attempt.take()).await,
@@ -98,6 +92,20 @@ impl Action {
         if !notes.contains(&note) {
             notes.push(note);
         }
+    }
+
+    /// Has the tab draw at its full rate from now on. That costs time, so it is only for an action that waits.
+    pub(super) fn draw(&self) {
+        self.drawing.get_or_init(|| keep_drawing(self.permit.tab()));
+    }
+
+    /// Waits until `document` has been drawn as it is now.
+    pub(super) async fn drawn(&self, document: &Permit) -> Result<()> {
+        self.draw();
+        document
+            .probe::<chrome::Json>("drawn", json!({}))
+            .await
+            .map(drop)
     }
 
     /// The last step before input goes to `document`.

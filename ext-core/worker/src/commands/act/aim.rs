@@ -45,7 +45,8 @@ struct Sighting {
     pan: Point,
     #[serde(rename = "box")]
     bounds: [f64; 4],
-    scrolled: bool,
+    /// Frames are involved, and the browser knows only where they were last drawn.
+    undrawn: bool,
     moving: bool,
     link: bool,
 }
@@ -88,7 +89,13 @@ impl Action {
         loop {
             let is_late = time::now() >= end;
             let following = try_join_all(documents(element).map(|document| self.follow(document)));
-            let sighting = sight(element, (element.node, element.stamp), purpose, scroll);
+            let sighting = sight(
+                self,
+                element,
+                (element.node, element.stamp),
+                purpose,
+                scroll,
+            );
             match try_join(following, sighting).await?.1 {
                 Ok(aim) if !aim.moving || is_late => return Ok(aim),
                 Ok(_) => {}
@@ -98,7 +105,7 @@ impl Action {
                     ..
                 }) if !hovered => {
                     hovered = true;
-                    if let Ok(aim) = sight(element, ancestor, Purpose::Point, false).await? {
+                    if let Ok(aim) = sight(self, element, ancestor, Purpose::Point, false).await? {
                         self.ready(&element.permit).await?;
                         self.send(
                             &element.permit,
@@ -116,12 +123,14 @@ impl Action {
                 // A frame cannot tell that the page around it has it out of view.
                 Err(obstacle) => scroll = obstacle.document.document() != element.permit.document(),
             }
+            self.draw();
             time::sleep(RETRY_MS).await;
         }
     }
 }
 
 async fn sight(
+    action: &Action,
     element: &Element,
     (node, stamp): (u32, u32),
     purpose: Purpose,
@@ -142,12 +151,15 @@ async fn sight(
             other: own.other,
         }));
     }
+    if own.undrawn {
+        action.drawn(element.permit.top()).await?;
+    }
     let (mut at, mut pan) = (own.at, own.pan);
     for (parent, frame) in &element.frames {
         let outer: Sighting = parent
             .probe(
                 "through",
-                json!({ "node": frame, "at": at, "scrolled": own.scrolled, "clicks": clicks }),
+                json!({ "node": frame, "at": at, "clicks": clicks }),
             )
             .await?;
         if let Some(problem) = outer.problem {

@@ -288,7 +288,7 @@ impl<'a> Hand<'a> {
         }
         // Lists make room with timers and transitions, and ignore the pointer meanwhile.
         self.action.settled.set(false);
-        self.document.probe::<Json>("drawn", json!({})).await?;
+        self.action.drawn(self.document).await?;
         self.action.settle().await
     }
 

@@ -6,7 +6,7 @@ use futures::future::try_join_all;
 use serde_json::{Value, json};
 use tablatch_protocol::{Code, Error, Reply, commands::Emulate, values::ColorScheme};
 
-use super::with_effects;
+use super::{keep_drawing, with_effects};
 use crate::{Result, chrome::Json, debugger, gate::Permit, tabs::TabId};
 
 const LINGER_MS: u64 = 30 * 60_000;
@@ -159,6 +159,7 @@ pub async fn emulate(permit: &Permit, params: Emulate) -> Result<Reply> {
         );
         debugger::linger(tab, LINGER_MS);
     }
+    let _drawing = keep_drawing(tab);
     with_effects(permit, async {
         EMULATED.with_borrow_mut(|all| all.insert(tab, wanted.clone()));
         try_join_all(

@@ -177,16 +177,24 @@ impl Action {
         keys: Keys,
         strokes: &[Stroke],
     ) -> Result<()> {
+        match self.keys_in(element, element.node, keys, strokes).await? {
+            true => Ok(()),
+            false => Err(lost(element)),
+        }
+    }
+
+    /// Sends keys to `node` in an element's document, or with 0 to whatever has the focus there.
+    /// If the focus is in another document, it sends nothing and returns false.
+    pub(super) async fn keys_in(
+        &self,
+        element: &Element,
+        node: u32,
+        keys: Keys,
+        strokes: &[Stroke],
+    ) -> Result<bool> {
         let (document, label) = (&element.permit, element.label());
-        let lost = || {
-            Error::new(
-                Code::ValueRejected,
-                format!("the page moved the focus from {label}, so keys were held back"),
-            )
-            .hint("look at the page")
-        };
         let args = json!({
-            "node": element.node, "strict": keys.strict,
+            "node": node, "strict": keys.strict,
             "secret": keys.secret || document.level() >= Level::Full,
         });
         let ((), is_here) = futures::future::try_join(
@@ -195,16 +203,16 @@ impl Action {
         )
         .await?;
         if !is_here {
-            return Err(lost());
+            return Ok(false);
         }
         self.send(document, strokes, Point::default()).await?;
         let Some(verdict) = hands::verdict(document).await? else {
-            return Ok(());
+            return Ok(true);
         };
         match verdict.fault {
             None if verdict.landed == 0 => Err(Action::unconfirmed("the key")),
-            None => Ok(()),
-            Some(Fault::Missed) => Err(lost()),
+            None => Ok(true),
+            Some(Fault::Missed) => Err(lost(element)),
             Some(Fault::Stale) => Err(Error::new(
                 Code::StaleRef,
                 format!("{label} changed, so keys were held back"),
@@ -217,4 +225,12 @@ impl Action {
             .hint("name that field as the target")),
         }
     }
+}
+
+fn lost(element: &Element) -> Error {
+    let message = format!(
+        "the page moved the focus from {}, so keys were held back",
+        element.label()
+    );
+    Error::new(Code::ValueRejected, message).hint("look at the page")
 }

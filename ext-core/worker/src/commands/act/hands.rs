@@ -37,6 +37,10 @@ impl Action {
         strokes: &[Stroke],
         shift: Point,
     ) -> Result<()> {
+        // A move is delivered with the next frame, unless a press follows it.
+        if matches!(strokes.last(), Some(Stroke::Move(_))) {
+            self.draw();
+        }
         let resume = match document.debugger().await {
             Ok(session) => {
                 let sent = strokes

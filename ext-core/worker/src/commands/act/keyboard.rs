@@ -1,6 +1,7 @@
 //! `type` and `press`.
 
 use futures::FutureExt;
+use serde_json::json;
 use tablatch_input::{
     Chord, Point, Stroke,
     value::{self, Fit},
@@ -16,6 +17,7 @@ use super::{
     aim,
     field::{Field, Keys},
     fill::{MAX_ECHO_CHARS, rejected},
+    hands::unless_gone,
 };
 use crate::{
     Result,
@@ -78,16 +80,7 @@ pub async fn type_text(
                     .await?;
             }
         }
-        let keys = Keys {
-            secret: field.secret,
-            strict: false,
-        };
-        let mut typist = Typist {
-            action: &action,
-            holder: Some(element.clone()),
-            keys,
-            is_open,
-        };
+        let mut typist = Typist::new(&action, element.clone(), field.secret, is_open);
         if !(text.contains('\n') && action.paste(&element, &field, &text).await?) {
             // A box for one character passes the focus on, and often not at once.
             let burst = if is_open && field.max_length != 1 {
@@ -97,7 +90,7 @@ pub async fn type_text(
             };
             for chars in Vec::from_iter(text.chars()).chunks(burst) {
                 let strokes = Vec::from_iter(chars.iter().copied().flat_map(Stroke::typing));
-                typist.send(&strokes, &[]).await?;
+                typist.send(&strokes[..1], &strokes[1..]).await?;
                 if field.max_length == 1 {
                     action.settle().await?;
                 }
@@ -112,7 +105,8 @@ pub async fn type_text(
         if enter {
             done.push_str(" and pressed Enter");
             action.attempts(done.clone());
-            typist.send(&field.shortcut("Enter", "Enter"), &[]).await?;
+            let strokes = field.shortcut("Enter", "Enter");
+            typist.send(&strokes[..1], &strokes[1..]).await?;
         }
         Ok(done + &difference)
     };
@@ -198,16 +192,7 @@ pub async fn press(
         if target.is_some() {
             action.focus(&element, None).await?;
         }
-        let keys = Keys {
-            secret: field.secret || !writes,
-            strict: false,
-        };
-        let mut typist = Typist {
-            action: &action,
-            holder: Some(element),
-            keys,
-            is_open,
-        };
+        let mut typist = Typist::new(&action, element, field.secret || !writes, is_open);
         let (down, up) = chord.strokes();
         for _ in 0..repeat {
             typist.send(&down, &up).await?;
@@ -248,33 +233,50 @@ pub async fn all_frames_take_input(permit: &Permit) -> Result<bool> {
 /// Sends keys wherever the focus goes, as long as it stays where input is allowed.
 struct Typist<'a> {
     action: &'a Action,
-    /// Known to have the focus.
-    holder: Option<Element>,
+    /// In the document that last had the focus.
+    holder: Element,
+    /// What the next key must reach; 0 after the first.
+    node: u32,
     keys: Keys,
     /// No frame in the tab is below `act`.
     is_open: bool,
 }
 
-impl Typist<'_> {
-    async fn send(&mut self, down: &[Stroke], up: &[Stroke]) -> Result<()> {
-        let permit = &self.action.permit;
-        let holder = match self.holder.take() {
-            Some(holder) => holder,
-            None => focused(permit).await?,
-        };
-        if self.is_open || up.is_empty() {
-            return self
-                .action
-                .keys(&holder, self.keys, &[down, up].concat())
-                .await;
+impl<'a> Typist<'a> {
+    fn new(action: &'a Action, holder: Element, secret: bool, is_open: bool) -> Self {
+        Self {
+            action,
+            node: holder.node,
+            holder,
+            keys: Keys {
+                secret,
+                strict: false,
+            },
+            is_open,
         }
-        // Tab can move the focus into a frame that must not even see the key come up.
-        self.action.keys(&holder, self.keys, down).await?;
-        let args = serde_json::json!({ "node": 0, "secret": true });
-        if super::hands::unless_gone(holder.permit.probe("guardKeys", args).await)? == Some(true) {
-            self.action
-                .send(&holder.permit, up, Point::default())
-                .await?;
+    }
+
+    async fn send(&mut self, down: &[Stroke], up: &[Stroke]) -> Result<()> {
+        let (action, node) = (self.action, std::mem::take(&mut self.node));
+        let strokes = if self.is_open {
+            [down, up].concat()
+        } else {
+            down.to_vec()
+        };
+        if !action
+            .keys_in(&self.holder, node, self.keys, &strokes)
+            .await?
+        {
+            // The first key is for the element that was meant. Later ones follow the focus.
+            if node == 0 {
+                self.holder = focused(&action.permit).await?;
+            }
+            action.keys(&self.holder, self.keys, &strokes).await?;
+        }
+        // A key can move the focus into a frame that must not even see it come up.
+        let (document, any) = (&self.holder.permit, json!({ "node": 0, "secret": true }));
+        if !self.is_open && unless_gone(document.probe("guardKeys", any).await)? == Some(true) {
+            action.send(document, up, Point::default()).await?;
         }
         Ok(())
     }

@@ -66,6 +66,9 @@ pub async fn click(
                 .set_checked(&element, &Field::of(&element).await?, &name, checked)
                 .await;
         }
+        if element.tag == "select" {
+            action.note("the browser draws this list outside the page: use select");
+        }
         let done = format!("{verb} {name}");
         action.attempts(done.clone());
         action

@@ -29,8 +29,11 @@ const MAX_ARRIVALS: u32 = 5;
 
 const BUSY: &str = "the page is still loading";
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Calm {
+    /// There is something to wait for, and the tab must be drawing first.
+    waits: bool,
     busy: bool,
     leaving: Vec<String>,
     chooser: bool,
@@ -85,6 +88,9 @@ impl Action {
             Pending::Answers => left,
             Pending::Bodies => left.min(BODIES_MS),
         };
+        if pending == Pending::Answers {
+            self.draw();
+        }
         let over = self
             .watch
             .until(|seen| seen.activity.pending() != Some(pending));
@@ -106,12 +112,21 @@ impl Action {
             documents = Vec::from_iter(gate::look(self.permit.call(), self.permit.tab()).await);
         }
         for document in documents {
-            let args = json!({ "cap": left, "short": SHORT_TIMER_MS, "long": LONG_TIMER_MS });
-            match document.probe::<Calm>("settle", args).await {
+            let ask = || {
+                let drawing = self.drawing.get().is_some();
+                document.probe::<Calm>("settle", json!({ "cap": left, "short": SHORT_TIMER_MS, "long": LONG_TIMER_MS, "drawing": drawing }))
+            };
+            let mut calm = ask().await;
+            if calm.as_ref().is_ok_and(|calm| calm.waits) {
+                self.draw();
+                calm = ask().await;
+            }
+            match calm {
                 Ok(Calm {
                     busy,
                     leaving,
                     chooser,
+                    ..
                 }) => {
                     self.chooser.set(chooser);
                     if busy {
