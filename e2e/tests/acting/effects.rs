@@ -146,3 +146,27 @@ fn dialogs_are_reported_and_wait_for_an_answer() {
     tab.click("Leave");
     tab.ok("dialog", json!({ "accept": true })).has("Elsewhere");
 }
+
+#[test]
+fn the_person_can_close_a_tab_that_a_frames_dialog_blocks() {
+    let rig = crate::start();
+    rig.site.page(
+        "/nagging",
+        "<script>onmessage = () => confirm('Stay?')</script>",
+    );
+    let frame = format!(
+        r#"<button onclick="frames[0].postMessage(0, '*')">Ask</button><iframe src="{}"></iframe>"#,
+        rig.url("pay", "/nagging")
+    );
+    let tab = Tab::with(&rig, "shop", &frame);
+    tab.click("button");
+    until("the dialog opens", || {
+        tab.rpc("press", json!({ "key": "Shift" })).code == "dialog_open"
+    });
+    tab.page.focus();
+    until("the debugger lets go", || {
+        tab.agent.timeout(500).rpc("snapshot", json!({})).code != "dialog_open"
+    });
+    tab.page.close();
+    tab.ok("open", json!({ "url": rig.url("pay", "/nagging") }));
+}

@@ -9,10 +9,12 @@ use tablatch_page::{fence, mask, quote};
 use tablatch_policy::Site;
 use tablatch_protocol::{Code, Error, Level, Reply, commands};
 
+use wasm_bindgen_futures::spawn_local;
+
 use super::action::{Action, unfollow};
 use crate::{
     Result,
-    chrome::Json,
+    chrome::{self, Json},
     debugger,
     gate::{Child, Closed, Permit},
     tabs::TabId,
@@ -45,11 +47,23 @@ struct Suspended {
     before: Option<Look>,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Activated {
+    tab_id: TabId,
+}
+
 thread_local! {
     static OPEN: RefCell<BTreeMap<TabId, (Dialog, Option<Suspended>)>> = RefCell::default();
 }
 
 pub fn start() {
+    chrome::on("tabs.onActivated", |args| {
+        let tab = args.get::<Activated>(0).map(|event| event.tab_id);
+        tab.filter(|tab| is_open(*tab))
+            .into_iter()
+            .for_each(|tab| spawn_local(leave_to_person(tab, true)));
+    });
     debugger::on(|event| match event.method.as_str() {
         OPENING => {
             OPEN.with_borrow_mut(|all| {
@@ -61,6 +75,7 @@ pub fn start() {
                 )
             });
             debugger::linger(event.tab, LINGER_MS);
+            spawn_local(leave_to_person(event.tab, false));
         }
         "Page.javascriptDialogClosed" | debugger::DETACHED => {
             // The person has answered, so no call is left to tidy up after the action.
@@ -89,6 +104,24 @@ pub async fn dismiss_dialog(tab: TabId) {
             json!({ "accept": false }),
         )
         .await;
+    }
+}
+
+/// For the same reason, the debugger lets go of such a dialog if it is in front of the person, who
+/// may well close the tab. One that an action has just raised stays the agent's until they come to it.
+async fn leave_to_person(tab: TabId, has_come: bool) {
+    let Ok(now) = chrome::tabs::get(tab).await else {
+        return;
+    };
+    let origin = |url: &str| Site::parse(url).ok().map(|site| site.origin());
+    let is_theirs = OPEN.with_borrow(|all| {
+        all.get(&tab).is_some_and(|(dialog, suspended)| {
+            origin(&dialog.url).is_some_and(|own| Some(own) != origin(&now.url))
+                && (has_come || suspended.is_none())
+        })
+    });
+    if now.active && is_theirs {
+        debugger::detach(tab);
     }
 }
 
