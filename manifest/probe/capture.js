@@ -87,6 +87,25 @@ chrome.runtime.onMessage.addListener((message, sender) => {
   if (message.uncover && sender.id === chrome.runtime.id && !sender.tab) coverEnd?.();
 });
 
+/** Readies this frame for a key from its element. @param {{ key: string }} args */
+ops.expect = ({ key }) => {
+  // A parent of the same origin can read this world's globals, and the page cannot.
+  Reflect.set(window, "coverKey", key);
+  if (!frameElement) ops.listen({ key });
+  return origin;
+};
+
+/** @param {{ node: number, key: string, origin: string }} args */
+ops.greet = ({ node, key, origin }) => {
+  const { contentDocument, contentWindow } = /** @type {HTMLIFrameElement} */ (nodeOf(node));
+  if (contentDocument && contentWindow) return Reflect.get(contentWindow, "coverKey") === key;
+  contentWindow?.postMessage(key, origin === "null" ? "*" : origin);
+  return null;
+};
+
+/** @param {{ key: string }} args */
+ops.greeted = async ({ key }) => Boolean(await announcements.get(key)) && announcements.delete(key);
+
 /** Draws refs over the page until the cover ends. @param {{ labels: [string, DOMRectInit][] }} args */
 ops.label = ({ labels }) => {
   coverLabels = document.createElement("div");

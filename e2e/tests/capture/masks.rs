@@ -10,7 +10,7 @@ use tablatch_e2e::{Agent, Reply, Response, json, until};
 
 use crate::{
     RIG,
-    image::{GREEN, Image, RED},
+    image::{BLUE, GREEN, Image, RED},
     open,
 };
 
@@ -54,6 +54,7 @@ fn secret_fields_and_closed_frames_are_masked_everywhere() {
         let image = Image::of(reply.has("7 masked"));
         assert_eq!(image.count(RED), 0);
         assert!(image.count(GREEN) > 50_000);
+        assert!(image.count(BLUE) > 200 * 60 * 3 / 2);
     }
     let field = agent.ok("screenshot", json!({ "target": "#revealed" }));
     assert!(Image::of(&field).share([128; 3]) > 0.95);
@@ -225,4 +226,24 @@ fn the_person_keeps_typing_in_a_closed_frame() {
     agent.ok("screenshot", json!({})).has("1 masked");
     page.press("a");
     assert_eq!(RIG.site.wait_for("/typed").query, "a");
+}
+
+#[test]
+fn a_closed_frame_cannot_pass_for_a_readable_one() {
+    // The page takes what the readable frame announces, and has a decoy repeat it.
+    let swap = "frame.remove(); room.innerHTML = `<iframe id=decoy></iframe><iframe id=real src='${readable}'></iframe>`;
+        addEventListener('message', (event) => {
+            if (event.source === real.contentWindow) {
+                window.key = event.data;
+                decoy.contentWindow.eval('parent.postMessage(parent.key, `*`)');
+            }
+            if (event.data !== window.key || event.source !== decoy.contentWindow) event.stopImmediatePropagation();
+        }, true);
+        window.swap = () => new Promise((resolve) => Object.assign(decoy, { onload: () => resolve(true), src: closed }))";
+    let agent = restless("/decoy", swap);
+    agent.ok("snapshot", json!({}));
+    let page = RIG.browser.page("/decoy");
+    page.wait_for("window.key");
+    page.eval("swap()");
+    never_leaks(&agent, 1);
 }

@@ -18,11 +18,12 @@ use serde_json::json;
 use tablatch_policy::{Place, Site};
 use tablatch_protocol::{Code, Error, Level};
 
+use super::holders;
 use crate::{
     Result,
-    chrome::{self, Listener, navigation},
+    chrome::{self, Listener},
     consent,
-    gate::Permit,
+    gate::{Child, Permit},
     signal::Finally,
     tabs::TabId,
     time, view,
@@ -48,7 +49,6 @@ pub enum Medium {
 #[serde(rename_all = "camelCase")]
 struct Move {
     tab_id: TabId,
-    frame_id: i32,
     document_id: String,
     parent_document_id: Option<String>,
     url: String,
@@ -70,14 +70,14 @@ pub async fn covered<T>(
     });
     for _ in 0..ATTEMPTS {
         let (moves, _listeners) = watch(tab);
-        let (frames, documents) = join(navigation::frames(tab), cover(permit, medium)).await;
-        let Covered { shown, is_partial } = documents?;
+        let Covered { shown, is_partial } = cover(permit, medium).await?;
         let captured = capture().await;
         let counts = join_all(shown.iter().map(uncover)).await;
-        let frames = frames?;
-        let is_harmless = |moved: &Move| is_harmless(moved, &shown, &frames);
         if let Some(count) = counts.into_iter().sum::<Option<usize>>()
-            && moves.borrow().iter().all(is_harmless)
+            && moves
+                .borrow()
+                .iter()
+                .all(|moved| is_harmless(moved, &shown))
         {
             is_tidy.set(!is_partial);
             return Ok((captured?, count));
@@ -107,18 +107,16 @@ fn watch(tab: TabId) -> (Rc<RefCell<Vec<Move>>>, [Listener; 2]) {
     (moves, listeners)
 }
 
-fn is_harmless(moved: &Move, shown: &[Permit], known: &[navigation::Frame]) -> bool {
+fn is_harmless(moved: &Move, shown: &[Permit]) -> bool {
     let showing = |document: &str| shown.iter().find(|permit| permit.document() == document);
     if let Some(permit) = showing(&moved.document_id) {
         let place = permit.place().clone();
         let place = Site::parse(&moved.url).map_or(place.clone(), |site| Place { site, ..place });
         return consent::level(permit.call(), &place) >= Level::Read;
     }
-    // A frame that was there before is covered, or else its document has failed to verify.
-    // A new one may sit in a shadow root that nothing watches.
-    moved.parent_document_id.as_deref().is_some_and(|parent| {
-        showing(parent).is_none() || known.iter().any(|frame| frame.frame_id == moved.frame_id)
-    })
+    // What happens inside a covered frame does not show.
+    let parent = moved.parent_document_id.as_deref();
+    parent.is_some_and(|parent| showing(parent).is_none())
 }
 
 #[derive(Default)]
@@ -132,18 +130,29 @@ struct Covered {
 /// Covers a document's readable frames, and then the document itself.
 fn cover(permit: &Permit, medium: Medium) -> LocalBoxFuture<'_, Result<Covered>> {
     async move {
-        let frames = view::readable_frames(permit).await?;
-        let inner = frames.values();
-        let inner =
-            join_all(inner.map(|frame| time::within(view::PATIENCE_MS, cover(frame, medium))));
-        let (inner, styled) = join(inner, style(permit)).await;
-        let (mut all, mut open) = (Covered::default(), Vec::<u32>::new());
-        for (node, inner) in frames.keys().zip(inner) {
-            let Some(Ok(inner)) = inner else {
-                all.is_partial = true;
-                continue;
-            };
-            open.extend((!inner.shown.is_empty()).then_some(*node));
+        let (frames, children) = join(view::readable_frames(permit), permit.children()).await;
+        let (frames, children) = (frames?, children?);
+        let inner = frames.iter().map(async |(node, frame)| {
+            let both = join(cover(frame, medium), holders::prove(frame, *node));
+            let (inner, proof) = time::within(view::PATIENCE_MS, both).await?;
+            Some((*node, inner.ok().filter(|it| !it.shown.is_empty())?, proof?))
+        });
+        let (inner, styled) = join(join_all(inner), style(permit)).await;
+        let mut inner: Vec<_> = inner.into_iter().flatten().collect();
+        let is_covered = |frame: &Permit| {
+            let mut shown = inner.iter().flat_map(|(_, inner, _)| &inner.shown);
+            shown.any(|it| it.document() == frame.document())
+        };
+        let uncovered = children.iter().filter_map(|child| match child {
+            Child::Readable(frame) if !is_covered(frame) => Some(frame),
+            _ => None,
+        });
+        let uncovered: Vec<_> = uncovered.collect();
+        inner.retain(|(.., proof)| proof.holds_beside(&uncovered));
+        let (mut all, mut open) = (Covered::default(), Vec::new());
+        all.is_partial = !uncovered.is_empty();
+        for (node, inner, _) in inner {
+            open.push(node);
             all.shown.extend(inner.shown);
             all.is_partial |= inner.is_partial;
         }

@@ -1,6 +1,7 @@
 //! The commands that photograph or print a page.
 
 mod cover;
+mod holders;
 mod screenshot;
 
 pub use screenshot::screenshot;
