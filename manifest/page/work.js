@@ -125,14 +125,16 @@
     undo.push(() => EVENTS.forEach((type) => removeEventListener(type, note, true)));
     const echo = MessagePort.prototype.postMessage;
     // Frameworks put off rendering with a message to themselves. Ours arrives just after theirs.
-    wrap(MessagePort.prototype, "postMessage", (call, args, steps) => {
+    /** @type {Parameters<typeof wrap>[2]} */
+    const followMessage = (call, args, steps) => {
       call(...args);
       const { port1, port2 } = new MessageChannel();
       const end = begin(port1, 0, steps);
       port1.onmessage = () => (port1.close(), end());
       echo.call(port2, 0);
       messaging = steps + 0.25;
-    });
+    };
+    for (const owner of [MessagePort.prototype, window]) wrap(owner, "postMessage", followMessage);
     wrapTimer("setTimeout", "clearTimeout");
     wrapTimer("setInterval", "clearInterval");
     wrapTimer("requestAnimationFrame", "cancelAnimationFrame");

@@ -9,6 +9,9 @@
  * @property {Set<Node>} changed
  * @property {number} changedAt
  * @property {NavigateEvent[]} departures
+ * @property {Event[]} queuing Events that, unless cancelled, leave the browser a task to run.
+ * @property {number} ticket
+ * @property {boolean} behind The page has booked a timer or a frame since it was last drawn for us.
  * @property {HTMLInputElement} [chooser] The file input whose chooser the page tried to open.
  * @property {() => void} wake
  * @property {AbortController} end
@@ -22,9 +25,27 @@ function pause(ms) {
   return new Promise((resolve) => setTimeout(resolve, ms));
 }
 
-/** A hidden tab draws no frames. */
-function nextFrames() {
-  return Promise.race([pause(100), new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)))]);
+/** Gives up soon, since a hidden tab draws no frames. */
+async function nextFrames(count = 2) {
+  const late = pause(100);
+  while (count--) await Promise.race([late, new Promise(requestAnimationFrame)]);
+}
+
+/** Timers and frames are numbered in order, so a gap between two tickets shows one that the page
+ * booked, even around the wrappers. */
+function takeTicket() {
+  const [timer, frame] = [setTimeout(() => {}), requestAnimationFrame(() => {})];
+  clearTimeout(timer);
+  cancelAnimationFrame(frame);
+  return timer + frame;
+}
+
+function isBehind() {
+  if (!following) return false;
+  const ticket = takeTicket();
+  following.behind ||= ticket > following.ticket + 2;
+  following.ticket = ticket;
+  return following.behind;
 }
 
 /** Whether an animation will end within `ms` and changes one of these properties.
@@ -44,7 +65,8 @@ function mayReveal(animation, ms) {
   return isMotion(animation, /^(opacity|visibility|display|transform|translate|scale|left|right|top|bottom|clipPath|grid.*|(max)?(width|height))$/i, ms);
 }
 
-ops.drawn = nextFrames;
+ops.drawn = () => nextFrames();
+ops.behind = isBehind;
 
 function unfollow() {
   following?.end.abort();
@@ -62,7 +84,7 @@ ops.follow = ({ ms }) => {
     const end = new AbortController();
     const { signal } = end;
     /** @type {Following} */
-    const now = { work: [], animations: new Set(document.getAnimations()), changed: new Set(), changedAt: 0, departures: [], wake() {}, end };
+    const now = { work: [], animations: new Set(document.getAnimations()), changed: new Set(), changedAt: 0, departures: [], queuing: [], ticket: 0, behind: false, wake() {}, end };
     following = now;
     const observer = new MutationObserver((records) => {
       now.changedAt = Date.now();
@@ -71,6 +93,7 @@ ops.follow = ({ ms }) => {
     observer.observe(document, { subtree: true, childList: true, characterData: true, attributeFilter: ["class", "style", "hidden", "open"] });
     // The worker may die before it says that the action is over.
     const expiry = setTimeout(unfollow, ms);
+    now.ticket = takeTicket();
     signal.onabort = () => (observer.disconnect(), clearTimeout(expiry), now.wake());
     /** The system's file chooser would open in front of the person. @param {Event} event */
     const takeChooser = (event) => {
@@ -84,6 +107,7 @@ ops.follow = ({ ms }) => {
       now.work = String(/** @type {CustomEvent} */ (event).detail).match(/[-\d.]+/g)?.map(Number) ?? [];
       now.wake();
     }, { signal });
+    for (const type of ["submit", "beforetoggle"]) addEventListener(type, (event) => now.queuing.push(event), { capture: true, signal });
     navigation.addEventListener("navigate", (event) => now.departures.push(event), { signal });
   }
   return !dispatchEvent(new Event("tablatch-follow", { cancelable: true }));
@@ -96,6 +120,7 @@ ops.follow = ({ ms }) => {
  */
 ops.settle = async ({ cap, short, long, drawing }) => {
   const now = following;
+  if (isBehind() && drawing) await nextFrames(1);
   const start = Date.now();
   let late = false;
   /** @type {number | undefined} */
@@ -105,13 +130,15 @@ ops.settle = async ({ cap, short, long, drawing }) => {
     await Promise.race([capped, new Promise((resolve) => addEventListener("DOMContentLoaded", resolve))]);
   }
   for (let transitions = 0; !late; ) {
-    // What the page has already queued runs first.
-    await scheduler.postTask(() => {});
+    // What the page has queued runs before this. After input the browser holds tasks back until it
+    // has drawn, so the first look, which finds most actions over, does without.
+    if (drawing || !now) await scheduler.postTask(() => {});
     if (!now || now !== following) break;
     const fresh = transitions < 3 ? document.getAnimations().filter((one) => !now.animations.has(one) && mayReveal(one, short)) : [];
     const animates = Date.now() - now.changedAt < 50 && Date.now() - start < short;
     const works = now.work.some((delay) => (delay === -2 ? animates : delay <= (now.changed.size ? short : long)));
-    if ((works || fresh.length) && !drawing) return clearTimeout(timer), { waits: true };
+    const queued = now.behind || now.departures.length || now.queuing.some((one) => !one.defaultPrevented);
+    if ((works || queued || fresh.length) && !drawing) return clearTimeout(timer), (now.ticket = takeTicket()), { waits: true };
     if (works) {
       await Promise.race([capped, new Promise((resolve) => (now.wake = () => resolve(0)))]);
     } else if (fresh.length) {
@@ -123,6 +150,7 @@ ops.settle = async ({ cap, short, long, drawing }) => {
     } else break;
   }
   clearTimeout(timer);
+  if (now) Object.assign(now, { ticket: takeTicket(), behind: false });
   const leaving = now?.departures.splice(0).filter((one) => !one.defaultPrevented && /^(http|blob|data)/.test(one.destination.url));
   return {
     busy: late && (!now || now.work.includes(-1)),

@@ -35,6 +35,11 @@ fn late_results_are_in_the_reply() {
             "messaged",
             "channel.port1.onmessage = () => setTimeout(show, 200, 'messaged'); channel.port2.postMessage(0)",
         ),
+        ("queued", "own(() => show('queued')); this.after('.')"),
+        (
+            "observed",
+            "new ResizeObserver(() => show('observed')).observe(this)",
+        ),
         (
             "faded",
             "fader.style.opacity = 1; fader.ontransitionend = () => show('faded')",

@@ -98,3 +98,17 @@ fn typing_follows_a_code_from_box_to_box() {
     .lacks("9071");
     tab.holds("[...code].map((box) => box.value).join('')", json!("9071"));
 }
+
+#[test]
+fn enter_waits_for_a_page_that_takes_in_text_as_it_draws() {
+    let tab = Tab::new(
+        r#"<input id=line><script>let model = ''; const later = requestAnimationFrame.bind(window);
+        line.oninput = () => later(() => model = line.value);
+        line.onkeydown = (event) => event.key === 'Enter' && log.push(model)</script>"#,
+    );
+    tab.ok(
+        "type",
+        json!({ "target": "#line", "text": "milk", "enter": true }),
+    );
+    tab.logged(&["milk"]);
+}

@@ -96,9 +96,11 @@ pub async fn type_text(
                 }
             }
         }
-        // A page's own wait for the next key would be cut short by Enter in any case.
+        // Enter need not wait out a debounce, but many pages take in the text only as they next draw.
         if !enter {
             action.settle().await?;
+        } else if element.permit.probe("behind", json!({})).await? {
+            action.drawn(&element.permit).await?;
         }
         let mut done = format!("typed in {name}");
         let difference = difference(&element, &field, &name, &text).await?;

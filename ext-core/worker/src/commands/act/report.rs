@@ -15,6 +15,7 @@ const ATTEMPTS: usize = 3;
 
 impl Action {
     pub(super) async fn report(&self, done: String) -> Result<Reply> {
+        let outcome = self.final_outcome().await?;
         let downloads = download::report(self).await?;
         if self.chooser.get() {
             self.note("that opens a file chooser: use upload on the same target");
@@ -31,14 +32,6 @@ impl Action {
                 Reply::new(format!("{done}; the next page failed to load: {failure}"))
                     .with("navigated", true),
             );
-        }
-        let mut outcome = self.outcome(true).await;
-        for _ in 1..ATTEMPTS {
-            if outcome.as_ref().is_err_and(Permit::is_gone) {
-                self.settled.set(false);
-                self.settle().await?;
-                outcome = self.outcome(false).await;
-            }
         }
         self.permit.call().check()?;
         // The action took place, whatever has become of the page since.
@@ -78,6 +71,30 @@ impl Action {
         reply.text = Vec::from_iter(parts).join("\n");
         let downloads = Vec::from_iter(downloads.into_iter().map(|download| download.data));
         Ok(reply.with("downloads", Some(downloads).filter(|all| !all.is_empty())))
+    }
+
+    /// The inner error says why the page cannot be read.
+    async fn final_outcome(&self) -> Result<Result<(Reply, Lines)>> {
+        let mut outcome = self.outcome(true).await;
+        // Observers and the browser's own tasks run when the page draws. "Nothing changed" waits for them.
+        if self.drawing.get().is_none()
+            && outcome
+                .as_ref()
+                .is_ok_and(|(reply, _)| reply.text.is_empty() && reply.data.is_empty())
+        {
+            let _ = self.drawn(&self.permit).await;
+            self.settled.set(false);
+            self.settle().await?;
+            outcome = self.outcome(true).await;
+        }
+        for _ in 1..ATTEMPTS {
+            if outcome.as_ref().is_err_and(Permit::is_gone) {
+                self.settled.set(false);
+                self.settle().await?;
+                outcome = self.outcome(false).await;
+            }
+        }
+        Ok(outcome)
     }
 
     /// The new page's snapshot, or the lines that changed, and what went wrong in the page meanwhile.
