@@ -104,7 +104,7 @@ fn enter_waits_for_a_page_that_takes_in_text_as_it_draws() {
     let tab = Tab::new(
         r#"<input id=line><script>let model = ''; const later = requestAnimationFrame.bind(window);
         line.oninput = () => later(() => model = line.value);
-        line.onkeydown = (event) => event.key === 'Enter' && log.push(model)</script>"#,
+        line.onkeydown = (event) => { if (event.key === 'Enter') log.push(model) }</script>"#,
     );
     tab.ok(
         "type",
