@@ -2,7 +2,7 @@
 
 use crate::{measure::ms, report::Results};
 
-const WIDTH: usize = 820;
+const WIDTH: usize = 860;
 const TOP: usize = 44;
 const ROW_HEIGHT: usize = 38;
 /// Where the bars start, and the length of each row's longer one.

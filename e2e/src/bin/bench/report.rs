@@ -72,7 +72,7 @@ impl Row<'_> {
                     missed(ours.tokens <= SNAPSHOT_TOKENS)
                 ),
             };
-            format!("{:.0}%{target}", share * 100.0)
+            format!("{:.*}%{target}", usize::from(share < 0.1), share * 100.0)
         });
         [speed, tokens].map(Option::unwrap_or_default)
     }
