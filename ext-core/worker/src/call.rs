@@ -71,6 +71,8 @@ pub struct Call {
     relied_on: RefCell<Vec<(Place, Level)>>,
     acted: Cell<bool>,
     ended: Cell<bool>,
+    /// The fence and the hold are still going up.
+    barred: Cell<bool>,
     /// What to answer if the deadline passes now.
     stalls: RefCell<Vec<Rc<Error>>>,
     tidying: RefCell<Vec<Finally>>,
@@ -92,6 +94,7 @@ impl Call {
             relied_on: RefCell::default(),
             acted: Cell::new(false),
             ended: Cell::new(false),
+            barred: Cell::new(false),
             stalls: RefCell::default(),
             tidying: RefCell::default(),
         })
@@ -142,8 +145,21 @@ impl Call {
         self.tidying.borrow_mut().push(tidy);
     }
 
+    /// While a call is barred it may look at its page, but no permit of its own can be verified for input.
+    pub fn bar(&self, barred: bool) {
+        self.barred.set(barred);
+        self.caller.changed.raise();
+    }
+
+    pub async fn unbarred(&self) {
+        while self.barred.get() {
+            self.caller.changed.next().await;
+        }
+    }
+
     /// Says that input is about to reach the page. From here on, a stop cannot claim that nothing happened.
     pub fn acting(&self) {
+        assert!(!self.barred.get(), "input needs a verified permit");
         self.acted.set(true);
     }
 

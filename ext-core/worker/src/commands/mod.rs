@@ -67,6 +67,11 @@ async fn in_tab(call: &Rc<Call>, command: Command) -> Result<Reply> {
     if needs_page && let Some(error) = act::dialog_open(&permit).await {
         return Err(error);
     }
+    if let Command::Eval(eval) = &command
+        && let Some(reply) = script::peek(&permit, &eval.code).await
+    {
+        return Ok(heading::add(call, tab, reply).await);
+    }
     let moves_page =
         level >= Level::Act && !matches!(command, Command::Close(_) | Command::Focus(_));
     let work = handler(&permit, command);

@@ -20,6 +20,8 @@ use crate::{
 };
 
 const MAX_CODE_BYTES: usize = 1 << 20;
+const MAX_PEEK_BYTES: usize = 500;
+const PEEK_MS: u64 = 100;
 const MAX_VALUE_CHARS: usize = 20_000;
 const MAX_CDP_BYTES: usize = 1 << 20;
 
@@ -97,6 +99,18 @@ struct Remote {
     description: Option<String>,
 }
 
+impl Remote {
+    fn into_reply(self) -> Reply {
+        let json = match (self.value, self.description) {
+            (Some(value), _) => value.to_string(),
+            (None, Some(description)) => description,
+            (None, None) if self.r#type == "object" => "null".to_owned(),
+            (None, None) => "undefined".to_owned(),
+        };
+        bounded(&json, MAX_VALUE_CHARS, "value")
+    }
+}
+
 thread_local! {
     static CONTEXTS: RefCell<BTreeMap<TabId, Vec<Context>>> = RefCell::default();
 }
@@ -131,7 +145,8 @@ pub fn start() {
 /// one sent to the tab runs in whatever page has arrived meanwhile.
 async fn context(permit: &Permit, session: &Session) -> Result<String> {
     // The answer comes after the events that announce the contexts.
-    let tree: Value = session.send("Page.getFrameTree", json!({})).await?;
+    let tree = session.send::<Value>("Page.getFrameTree", json!({}));
+    let (tree, ()) = futures::future::try_join(tree, permit.verify()).await?;
     let top = tree["frameTree"]["frame"]["id"].as_str();
     let origin = permit.place().site.url().origin().ascii_serialization();
     let is_ours = |context: &&Context| {
@@ -147,8 +162,30 @@ async fn context(permit: &Permit, session: &Session) -> Result<String> {
                 .clone(),
         )
     });
-    permit.verify().await?;
     context.ok_or_else(|| Error::new(Code::PageError, "this page cannot run scripts"))
+}
+
+/// Answers an `eval` that only reads, such as `document.title`, which needs no hold and has no
+/// effects to wait for. V8 gives up before the first side effect, so trying changes nothing.
+pub async fn peek(permit: &Permit, code: &str) -> Option<Reply> {
+    if code.len() > MAX_PEEK_BYTES {
+        return None;
+    }
+    let session = permit.debugger().await.ok()?;
+    let params = json!({
+        "expression": code, "uniqueContextId": context(permit, &session).await.ok()?, "objectGroup": "peek",
+        "throwOnSideEffect": true, "timeout": PEEK_MS, "silent": true,
+    });
+    let value = thrown(session.send("Runtime.evaluate", params).await.ok()?).ok()?;
+    if value.object_id.is_some() {
+        // Describing an object runs its getters.
+        drop(session.send::<Json>(
+            "Runtime.releaseObjectGroup",
+            json!({ "objectGroup": "peek" }),
+        ));
+        return None;
+    }
+    Some(value.into_reply())
 }
 
 pub async fn eval(permit: &Permit, Eval { code, .. }: Eval) -> Result<Reply> {
@@ -207,17 +244,7 @@ async fn evaluate(permit: &Permit, session: &Session, code: &str) -> Result<Repl
             .and_then(|json| json.as_str().map(str::to_owned));
         (value.value, value.r#type) = (None, String::new());
     }
-    let json = match (value.value, value.description) {
-        (Some(value), _) => value.to_string(),
-        (None, Some(description)) => description,
-        (None, None) => if value.r#type == "object" {
-            "null"
-        } else {
-            "undefined"
-        }
-        .to_owned(),
-    };
-    Ok(bounded(&json, MAX_VALUE_CHARS, "value"))
+    Ok(value.into_reply())
 }
 
 fn thrown(

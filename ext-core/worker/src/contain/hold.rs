@@ -175,6 +175,7 @@ pub fn lost_debugger(tab: TabId) {
 /// Runs an action inside the fence, with its navigations held. One that is refused stops the action.
 pub async fn during(permit: &Permit, action: impl Future<Output = Result<Reply>>) -> Result<Reply> {
     let (call, tab) = (permit.call(), permit.tab());
+    let was_fenced = fence::is_fenced(tab);
     let (session, enclosed) =
         futures::future::join(permit.debugger(), fence::enclose(tab, &permit.place().site)).await;
     enclosed?;
@@ -204,10 +205,27 @@ pub async fn during(permit: &Permit, action: impl Future<Output = Result<Reply>>
     );
     // These send no input, and are the way out of a navigation that hangs or a dialog that blocks.
     let sends_input = !["open", "navigate", "dialog"].contains(&call.method);
-    let bypass =
-        intercept::bypass_service_workers(permit, session.as_ref().filter(|_| sends_input));
-    let (synced, _bypass) = futures::future::join(fence::sync(), bypass).await;
-    synced?;
+    let secure = async {
+        let bypass =
+            intercept::bypass_service_workers(permit, session.as_ref().filter(|_| sends_input));
+        let (synced, bypass) = futures::future::join(fence::sync(), bypass).await;
+        synced?;
+        if sends_input {
+            underway::over(permit).await?;
+        }
+        call.bar(false);
+        Ok(bypass)
+    };
+    call.bar(true);
+    // Finding the target can go on meanwhile. The others may reach the page without verifying it first.
+    let looks_first =
+        was_fenced && ["click", "fill", "type", "press", "select", "hover"].contains(&call.method);
+    let action = async {
+        if !looks_first {
+            call.unbarred().await;
+        }
+        action.await
+    };
 
     let judge_all = async {
         while let Some(attempt) = attempts.next().await {
@@ -221,10 +239,7 @@ pub async fn during(permit: &Permit, action: impl Future<Output = Result<Reply>>
         std::future::pending().await
     };
     let act = async {
-        if sends_input {
-            underway::over(permit).await?;
-        }
-        let reply = action.await?;
+        let (_bypass, reply) = futures::future::try_join(secure, action).await?;
         let arrived = async {
             while with_hold(tab, |hold| hold.unjudged > 0 || !hold.loading.is_empty()) == Some(true)
             {

@@ -72,7 +72,7 @@ pub async fn over(permit: &Permit) -> Result<()> {
             .hint("wait for it, or use navigate"));
         } else {
             time::race(ended, permit.call().sleep(250)).await;
-            permit.verify().await?;
+            permit.is_present().await?;
         }
     }
     Ok(())

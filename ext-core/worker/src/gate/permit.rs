@@ -101,6 +101,12 @@ impl Permit {
     ///
     /// The debugger addresses a tab, not a document. So call this just before input, and after a capture.
     pub async fn verify(&self) -> Result<()> {
+        self.call().unbarred().await;
+        self.is_present().await
+    }
+
+    /// [`verify`](Self::verify) for those who send no input.
+    pub async fn is_present(&self) -> Result<()> {
         let live = navigation::frame(self.tab(), self.0.frame.frame_id).await?;
         let live = live
             .filter(|live| live.document_id == self.document())

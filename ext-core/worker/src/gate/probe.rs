@@ -102,7 +102,7 @@ impl Permit {
 
     /// Says what kind of page cannot be reached.
     async fn explain(&self, failure: &Failure) -> Error {
-        if let Err(error) = self.verify().await {
+        if let Err(error) = self.is_present().await {
             return error;
         }
         let reload = "use navigate with reload, or go elsewhere";

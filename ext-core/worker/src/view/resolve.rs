@@ -31,7 +31,6 @@ pub struct Element {
     pub name: String,
     pub tag: String,
     pub states: Vec<&'static str>,
-    pub secret: bool,
     /// As a snapshot prints it.
     pub line: String,
     /// Each document around it, with the element that holds the frame; innermost first.
@@ -69,7 +68,6 @@ impl Reading {
             name,
             tag,
             states,
-            secret,
             line,
             ..
         } = tree.item(at);
@@ -85,7 +83,6 @@ impl Reading {
             name,
             tag,
             states,
-            secret,
             line,
             frames,
             point: None,
