@@ -48,7 +48,7 @@ fn own_page(rig: &Rig) -> String {
     };
     format!(
         "<title>{OWN}</title>{WATCH}<style>.secret {{ color:#f0f; font-size:40px; font-weight:900 }}</style><p>{OWN}</p>\
-         <input id=password class=secret type=password aria-label=Password>\
+         <input id=plain aria-label=Plain><input id=password class=secret type=password aria-label=Password>\
          <input id=code class=secret autocomplete=one-time-code aria-label=Code>\
          <input id=card class=secret autocomplete=cc-number aria-label=Card>\
          <input id=hidden type=hidden name=csrf value={SECRET}><button aria-labelledby=password>Named by a secret</button>\
@@ -71,6 +71,7 @@ pub fn has_magenta(bytes: &[u8]) -> bool {
 fn calls(spec: &Spec, frame_refs: &[String]) -> Vec<Value> {
     let example: Value = serde_json::from_str(spec.example).unwrap();
     let targets = [
+        "#plain",
         "#password",
         "#card",
         "#hidden",

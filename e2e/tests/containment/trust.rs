@@ -188,6 +188,7 @@ fn a_panic_fails_its_command_and_the_next_one_works() {
     );
     let open = json!({ "url": rig.url("app", "/page") });
     rig.ok("open", open.clone());
+    let browser = rig.ok("status", json!({})).data["browser"].clone();
     for _ in 0..2 {
         rig.agent("clumsy")
             .rpc("open", open.clone())
@@ -195,5 +196,6 @@ fn a_panic_fails_its_command_and_the_next_one_works() {
         rig.ok("click", json!({ "target": "\"Press\"" }))
             .has("Pressed");
     }
+    assert_eq!(rig.ok("status", json!({})).data["browser"], browser);
     rig.ok("audit", json!({ "verify": true }));
 }

@@ -133,9 +133,11 @@ impl Activity {
     /// The browser's word of a navigation can come before or after the page's.
     fn is_departing(&self) -> bool {
         let is_met = |wanted: &Option<String>| {
-            self.moves
-                .iter()
-                .any(|(frame, url)| wanted.as_ref().map_or(*frame == TOP, |wanted| wanted == url))
+            self.moves.iter().any(|(frame, url)| {
+                wanted
+                    .as_ref()
+                    .map_or(*frame == TOP, |wanted| wanted == url)
+            })
         };
         !self.has_navigated
             && self

@@ -21,6 +21,7 @@ mod tabs;
 mod time;
 mod view;
 
+use futures::future::{join, try_join5};
 use wasm_bindgen::prelude::*;
 
 type Result<T, E = tablatch_protocol::Error> = std::result::Result<T, E>;
@@ -38,9 +39,16 @@ pub async fn start() -> Result<(), JsError> {
         web_sys::console::error_1(&panic.to_string().into());
         recover();
     }));
-    chrome::storage::close_to_content_scripts().await?;
-    futures::future::try_join4(ids::start(), tabs::start(), agents::start(), gate::start()).await?;
-    futures::future::join(audit::start(), consent::start()).await;
+    let loaded = try_join5(
+        chrome::storage::close_to_content_scripts(),
+        ids::start(),
+        tabs::start(),
+        agents::start(),
+        gate::start(),
+    );
+    // The parts that start next may store the profile, so it must be loaded by then.
+    join(loaded, consent::load_profile()).await.0?;
+    join(audit::start(), consent::start()).await;
     contain::start().await?;
     debugger::start().await?;
     commands::script::start();

@@ -19,13 +19,13 @@ pub use self::{
     asking::{Confirmation, confirm, hand_over, require},
     methods::{limit, policy, request_access, status},
     popup::refresh,
-    profile::profile,
+    profile::{profile, start as load_profile},
     state::changed,
 };
 use crate::{Result, call::Call, chrome, tabs::TabId, time};
 
 pub async fn start() {
-    futures::future::join3(state::start(), profile::start(), moves::start()).await;
+    futures::future::join(state::start(), moves::start()).await;
     chrome::on("tabs.onRemoved", |args| {
         if let Some(tab) = args.get(0) {
             moves::forget(tab);
