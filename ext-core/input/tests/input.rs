@@ -1,3 +1,5 @@
+#![allow(clippy::unwrap_used)]
+
 use tablatch_input::{
     Activity, Chord, Pending, Stroke,
     value::{Fit, choose, fit, fit_rich, for_field},
