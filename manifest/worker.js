@@ -56,13 +56,24 @@ async function readPairing() {
   return new Promise(() => {});
 }
 
-async function boot() {
+async function instantiate() {
   const bindings = newBindings();
   await readPairing();
   await bindings({ module_or_path: "worker_bg.wasm" });
-  await bindings.start();
+  await bindings.start().catch((error) => {
+    bindings.retire();
+    throw error;
+  });
   running = bindings;
-  for (const [name, args] of queued.splice(0)) running?.on_event(name, args);
+  for (const [name, args] of queued.splice(0)) queueMicrotask(() => running?.on_event(name, args));
+}
+
+/** The alarm would keep a worker that failed to start awake and deaf, so it starts over. */
+function boot() {
+  instantiate().catch((error) => {
+    console.error(error);
+    setTimeout(boot, 1000);
+  });
 }
 
 /** Replaces an instance that has panicked or trapped, since its state cannot be trusted. */

@@ -159,7 +159,7 @@ ops.parcel = ({ file, first, base64 }) => {
 /** The file input that an element stands for or has just tried to open. @param {{ node: number }} args */
 ops.fileInput = ({ node }) => {
   const input = following?.chooser ?? fieldOf(/** @type {Element} */ (nodeOf(node)));
-  return input.type === "file" ? { multiple: input.multiple, disabled: input.matches(":disabled") } : null;
+  return input.type === "file" ? { multiple: input.multiple, accept: input.accept, disabled: input.matches(":disabled") } : null;
 };
 
 /** Gives the files to that input, or else drops them on the element. Says whether they were taken.

@@ -10,6 +10,7 @@
  * @property {number} changedAt
  * @property {NavigateEvent[]} departures
  * @property {Event[]} queuing Events that, unless cancelled, leave the browser a task to run.
+ * @property {Set<HTMLInputElement>} invalid The fields that the browser's validation has objected to.
  * @property {number} ticket
  * @property {boolean} behind The page has booked a timer or a frame since it was last drawn for us.
  * @property {HTMLInputElement} [chooser] The file input whose chooser the page tried to open.
@@ -84,7 +85,7 @@ ops.follow = ({ ms }) => {
     const end = new AbortController();
     const { signal } = end;
     /** @type {Following} */
-    const now = { work: [], animations: new Set(document.getAnimations()), changed: new Set(), changedAt: 0, departures: [], queuing: [], ticket: 0, behind: false, wake() {}, end };
+    const now = { work: [], animations: new Set(document.getAnimations()), changed: new Set(), changedAt: 0, departures: [], queuing: [], invalid: new Set(), ticket: 0, behind: false, wake() {}, end };
     following = now;
     const observer = new MutationObserver((records) => {
       now.changedAt = Date.now();
@@ -108,6 +109,7 @@ ops.follow = ({ ms }) => {
       now.wake();
     }, { signal });
     for (const type of ["submit", "beforetoggle"]) addEventListener(type, (event) => now.queuing.push(event), { capture: true, signal });
+    addEventListener("invalid", (event) => now.invalid.add(/** @type {HTMLInputElement} */ (event.target)), { capture: true, signal });
     navigation.addEventListener("navigate", (event) => now.departures.push(event), { signal });
   }
   return !dispatchEvent(new Event("tablatch-follow", { cancelable: true }));
@@ -156,5 +158,7 @@ ops.settle = async ({ cap, short, long, drawing }) => {
     busy: late && (!now || now.work.includes(-1)),
     leaving: leaving?.filter((one) => !one.destination.sameDocument).map((one) => one.destination.url) ?? [],
     chooser: Boolean(now?.chooser),
+    // The browser's message can quote the value.
+    invalid: [...(now?.invalid ?? [])].filter((el) => el.validationMessage).slice(0, 8).map((el) => [idOf(el), secretOf(el) && !el.validity.valueMissing ? "" : el.validationMessage]),
   };
 };

@@ -175,3 +175,23 @@ fn the_person_can_close_a_tab_that_a_frames_dialog_blocks() {
     tab.page.close();
     tab.ok("open", json!({ "url": rig.url("pay", "/nagging") }));
 }
+
+#[test]
+fn the_browsers_validation_messages_are_in_the_reply() {
+    let html = "<form><input aria-label=Postcode pattern='[0-9]+' value=x><input aria-label=Card autocomplete=cc-number type=email value=hunter2>\
+                <button>Next</button></form>";
+    let tab = Tab::with(&RIG, "app", html);
+    let reply = tab.agent.ok("click", json!({ "target": "button \"Next\"" }));
+    reply.has("textbox \"Postcode\": \"Please match").has("textbox \"Card\"").lacks("hunter2").lacks("nothing changed");
+}
+
+#[test]
+fn an_error_is_put_down_to_the_pages_own_script() {
+    let tab = Tab::with(&RIG, "app", "<button onclick=\"fetch('http://app.localhost:1/')\">Load</button><p id=a.b>Anchored</p>");
+    tab.agent.ok("click", json!({ "target": "button \"Load\"" }));
+    tablatch_e2e::until("the error is logged", || {
+        let log = tab.agent.ok("console", json!({ "after": 0 }));
+        log.lacks("chrome-extension").text.contains("Failed to fetch")
+    });
+    tab.agent.ok("text", json!({ "target": "#a.b" })).has("Anchored");
+}

@@ -25,6 +25,9 @@ fn open_navigate_and_history_reply_with_the_new_page() {
     let loads = rig.site.hits_at("/two").len();
     go("reload").has("Heading two");
     assert_eq!(rig.site.hits_at("/two").len(), loads + 1);
+    go("sub/../one").has("Heading one");
+    go("two.html").has("/two.html");
+    go("/two");
     go("#part").has("/two#part");
 
     // The title and address are sent only when they are news.

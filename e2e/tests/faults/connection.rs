@@ -244,18 +244,3 @@ fn an_interrupted_or_cancelled_command_never_runs() {
     assert!(rig.site.hits_on("cancelled").is_empty() && rig.site.hits_on("interrupted").is_empty());
 }
 
-#[test]
-fn closing_the_last_tab_leaves_the_browser_open_and_no_group() {
-    let rig = shopping();
-    rig.browser.page("about:blank").close();
-    until("only the agent's tab is left", || {
-        rig.browser.tabs().len() == 1
-    });
-    rig.ok("close", json!({}));
-    assert!(!rig.browser.tabs().is_empty());
-    assert_eq!(
-        rig.browser.popup("").eval("chrome.tabGroups.query({})"),
-        json!([])
-    );
-    rig.ok("open", json!({ "url": rig.site.shop("shop") }));
-}

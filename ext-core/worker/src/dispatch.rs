@@ -118,6 +118,9 @@ fn own_up(call: &Call, error: Error) -> Error {
             Error::new(Code::OutcomeUnknown, message)
                 .hint("look at the page before repeating the action")
         }
+        Code::ApprovalPending => Error { message, ..error }.hint(
+            "what waited for the person was called off, and what came before it stands; once they have answered in the popup, look at the page and go on from there",
+        ),
         code if code.is_refusal() => Error { message, ..error },
         _ => error,
     }

@@ -140,7 +140,7 @@ pub fn run(spec: &Spec, args: &ArgMatches) -> ExitCode {
         let request = request(spec, args)?;
         let mut connection = Connection::open(&Home::from_env()?)?;
         let envelope = connection.call(&request, &mut |message| {
-            output::warn(&format!("waiting: {message}"))
+            output::warn(message)
         });
         if spec.name == "text" && args.contains_id("out") {
             return whole_text(&mut connection, request, envelope);

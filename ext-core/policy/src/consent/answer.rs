@@ -33,6 +33,8 @@ impl Consent {
             }
             (Subject::Handover { tab, site }, Answer::Once) => {
                 self.log("take over".to_owned(), Some(site.origin()));
+                // What the agent wanted in this tab, the person now does.
+                self.prompts.remove_sites(|wanted| wanted.place.tab.is_some_and(|other| other.id == tab));
                 let (agent, message) = reason.unwrap_or_else(|| (agents.join(", "), String::new()));
                 self.handovers.push(Handover {
                     tab,

@@ -136,7 +136,7 @@ impl Message {
             let text = part.text().map_or_else(|| part.to_string(), str::to_owned);
             match text.split_once(STACK_LINE) {
                 Some((message, frames)) if matches!(part, Logged::Plain(_)) => {
-                    let frames = frames.split(STACK_LINE).take(MAX_STACK_FRAMES);
+                    let frames = frames.split(STACK_LINE).filter(|frame| is_pages(frame)).take(MAX_STACK_FRAMES);
                     stack = frames.map(str::to_owned).collect();
                     message.to_owned()
                 }
@@ -177,9 +177,14 @@ impl Message {
     }
 }
 
+/// During an action the page's timers and requests pass through our wrappers, which are not to blame.
+fn is_pages(frame: &str) -> bool {
+    !frame.contains("chrome-extension://")
+}
+
 fn stack(trace: &cdp::StackTrace, most: usize) -> Vec<String> {
     let frames = trace.call_frames.iter();
-    let frames = frames.filter(|frame| !frame.url.is_empty()).take(most);
+    let frames = frames.filter(|frame| !frame.url.is_empty() && is_pages(&frame.url)).take(most);
     let line = |frame: &cdp::CallFrame| {
         // The protocol counts lines and columns from 0.
         let (line, column) = (frame.line_number + 1, frame.column_number + 1);

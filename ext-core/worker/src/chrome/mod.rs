@@ -40,7 +40,7 @@ impl From<JsValue> for Failure {
             .and_then(|text| text.as_string());
         // The browser is stopping this worker. The relay will ask the next one, or say that it does not know.
         if message.as_deref() == Some("No SW") {
-            crate::retire();
+            crate::recover();
         }
         Self(message.unwrap_or_else(|| "the browser gave no cause".to_owned()))
     }

@@ -68,6 +68,9 @@ pub async fn add(call: &Call, tab: TabId, mut reply: Reply) -> Reply {
     } else {
         heading.handle.clone()
     };
+    // A ref picks a tab for one command only.
+    let own = agents::tab(call.agent()).filter(|own| *own != tab.id && tabs::is_known(*own) && call.has_acted());
+    reply.text.extend(own.map(|own| format!("\ncommands without a ref or tab still go to {}", tabs::handle(own))));
     reply.text = if reply.text.is_empty() {
         first
     } else {

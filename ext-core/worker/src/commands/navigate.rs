@@ -24,11 +24,7 @@ use crate::{
 /// Judges an address that the agent wants to take `from` to, or to open in a new tab.
 async fn destination(call: &Rc<Call>, from: Option<&Permit>, address: &str) -> Result<Place> {
     let here = from.map(|permit| &permit.place().site);
-    let relative = here.filter(|_| {
-        address.starts_with(['/', '?', '#'])
-            || address.starts_with("./")
-            || address.starts_with("../")
-    });
+    let relative = here.filter(|_| is_relative(address));
     let joined = relative.and_then(|here| here.url().join(address).ok());
     let site =
         Site::typed(joined.as_ref().map_or(address, |url| url.as_str())).map_err(|cause| {
@@ -49,6 +45,13 @@ async fn destination(call: &Rc<Call>, from: Option<&Permit>, address: &str) -> R
     };
     consent::require(call, &place, Level::Act, true).await?;
     Ok(place)
+}
+
+/// `/docs`, `../up`, `std/index.html` and `page.html` are paths. `example.com/docs` and `localhost/docs` are not.
+fn is_relative(address: &str) -> bool {
+    let first = address.split(['/', '?', '#']).next().unwrap_or_default();
+    let is_folder = address.contains('/') && !first.contains(['.', ':']) && !first.eq_ignore_ascii_case("localhost");
+    matches!(first, "" | "." | "..") || is_folder || (first.ends_with(".html") && !first.contains(':'))
 }
 
 pub async fn open(call: &Rc<Call>, Open { url, focus }: Open) -> Result<Reply> {

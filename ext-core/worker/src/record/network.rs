@@ -80,7 +80,7 @@ async fn detail(permit: &Permit, session: &Session, id: u64) -> Result<Reply> {
     let (_, [may_send, may_receive]) = found()?;
     let allowed = |may: bool, body: Option<Body>, exists: bool| match body {
         Some(body) if may => Some(body),
-        _ => exists.then(|| Err("needs the level full on the site that it came from".to_owned())),
+        _ => exists.then(|| Err("needs the level full on the site that it came from; request_access can ask for it".to_owned())),
     };
     let sent = allowed(may_send, sent, request.has_body);
     let received = allowed(may_receive, received, request.is_finished());

@@ -322,6 +322,10 @@ async fn by_selector(permit: &Permit, selector: &str, target: &str) -> Result<El
         )
     };
     let mut found = query(permit).await?;
+    // An address's fragment, such as `#method.entry`, is not a selector for its element.
+    if let Some(id) = selector.strip_prefix('#').filter(|id| found.is_empty() && id.contains('.') && !id.contains(['"', '\\', ' '])) {
+        return Box::pin(by_selector(permit, &format!("[id=\"{id}\"]"), target)).await;
+    }
     // Every frame has a body, so frames are searched only for what the page itself lacks.
     if !found.iter().any(|(.., drawn)| *drawn) {
         for child in permit.descendants().await? {

@@ -45,6 +45,8 @@ pub struct Action {
     /// Nothing has been sent since the page last settled.
     pub(super) settled: Cell<bool>,
     pub(super) chooser: Cell<bool>,
+    /// A line for each field that the browser's validation objected to.
+    pub(super) invalid: RefCell<Vec<String>>,
     pub(super) drawing: OnceCell<Finally>,
     /// An action that only navigates fails if the page does.
     pub(super) navigates: Cell<bool>,
@@ -62,6 +64,7 @@ impl Action {
             notes: RefCell::default(),
             settled: Cell::new(false),
             chooser: Cell::new(false),
+            invalid: RefCell::default(),
             drawing: OnceCell::new(),
             navigates: Cell::new(false),
         }

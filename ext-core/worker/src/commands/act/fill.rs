@@ -145,7 +145,7 @@ impl Action {
                 Code::BadRequest,
                 format!("{} is not a field", element.label()),
             )
-            .hint("use click, or select for a list")),
+            .hint(r#"use select for a list, or click, as in radio "No" in "Newsletter""#)),
         }
     }
 

@@ -119,7 +119,7 @@ impl Action {
             Some(before) => {
                 let changes = before.changes(&permit).await;
                 self.before.replace(Some(before));
-                let lines = changes?.lines;
+                let lines = [self.invalid.take(), changes?.lines].concat();
                 (
                     Reply::new("").with(
                         "changes",

@@ -4,12 +4,13 @@ use futures::FutureExt;
 use serde::Deserialize;
 use serde_json::json;
 use tablatch_input::Pending;
+use tablatch_page::{mask, quote};
 
 use super::action::Action;
 use crate::{
     Result,
     gate::{self, Permit},
-    time,
+    time, view,
 };
 
 /// For the timers, requests and transitions of one page.
@@ -25,6 +26,7 @@ const SHORT_TIMER_MS: u64 = 800;
 const LONG_TIMER_MS: u64 = 2_000;
 /// Left for the reply, so that a short `timeout_ms` shortens the wait and does not lose the answer.
 const REPLY_MS: u64 = 300;
+const MAX_INVALID: usize = 8;
 const MAX_ARRIVALS: u32 = 5;
 
 const BUSY: &str = "the page is still loading";
@@ -37,6 +39,8 @@ struct Calm {
     busy: bool,
     leaving: Vec<String>,
     chooser: bool,
+    /// Fields that failed the browser's validation, with its messages.
+    invalid: Vec<(u32, String)>,
 }
 
 impl Action {
@@ -105,6 +109,19 @@ impl Action {
         }
     }
 
+    /// The browser shows these messages in a bubble, which is no part of the page.
+    async fn note_invalid(&self, document: &Permit, fields: Vec<(u32, String)>) {
+        for (node, message) in fields.into_iter().take(MAX_INVALID) {
+            if let Ok(field) = view::describe(document, node).await {
+                let line = format!("invalid {}: {}", field.label(), quote(&mask::addresses(&message), 200));
+                let line = line.trim_end_matches(": \"\"").to_owned();
+                if !self.invalid.borrow().contains(&line) {
+                    self.invalid.borrow_mut().push(line);
+                }
+            }
+        }
+    }
+
     /// Waits in the documents that took input, or in the one that has replaced them.
     async fn calm(&self, arrivals: u32, left: u64) -> Result<()> {
         let mut documents = self.followed.borrow().clone();
@@ -126,9 +143,11 @@ impl Action {
                     busy,
                     leaving,
                     chooser,
+                    invalid,
                     ..
                 }) => {
                     self.chooser.set(chooser);
+                    self.note_invalid(&document, invalid).await;
                     if busy {
                         self.note(BUSY);
                     }

@@ -5,7 +5,7 @@ use futures::FutureExt;
 use serde::Deserialize;
 use serde_json::json;
 use tablatch_page::quote;
-use tablatch_protocol::{Code, Error, Level, Reply, commands::Upload, values::File};
+use tablatch_protocol::{Code, Error, Level, MAX_UPLOAD_BYTES, Reply, commands::Upload, values::File};
 
 use super::{action::Action, aim, field, fill::rejected, hands::unless_gone};
 use crate::{
@@ -15,7 +15,6 @@ use crate::{
     view::{self, Element},
 };
 
-const MAX_BYTES: usize = 50 << 20;
 const MAX_FILES: usize = 100;
 /// Base64 characters in one message to the probe. A multiple of four, so each part decodes alone.
 const PARCEL: usize = 4 << 20;
@@ -32,6 +31,7 @@ const TYPES: &str = "txt text/plain md text/markdown csv text/csv html text/html
 #[derive(Deserialize)]
 struct Input {
     multiple: bool,
+    accept: String,
     disabled: bool,
 }
 
@@ -87,7 +87,7 @@ pub async fn upload(
         ));
     }
     let sizes: Vec<usize> = files.iter_mut().map(measure).collect::<Result<_>>()?;
-    if sizes.iter().sum::<usize>() > MAX_BYTES {
+    if sizes.iter().sum::<usize>() > MAX_UPLOAD_BYTES {
         return Err(Error::new(
             Code::TooLarge,
             "the files may be up to 50 MB in all",
@@ -97,7 +97,7 @@ pub async fn upload(
     let work = async {
         let element = view::resolve(permit, &target, Level::Act).await?;
         let name = aim::name(&element, &target);
-        let is_input = takes(&element, &name, files.len()).await?;
+        let is_input = takes(&action, &element, &name, &files).await?;
         let listing = files
             .iter()
             .map(|file| file.name.clone())
@@ -113,7 +113,7 @@ pub async fn upload(
         if !is_input {
             action.click(&element).await?;
             action.settle().await?;
-            takes(&element, &name, files.len()).await?;
+            takes(&action, &element, &name, &files).await?;
         }
         for (index, file) in files.iter().enumerate() {
             for start in (0..file.base64.len().max(1)).step_by(PARCEL) {
@@ -155,8 +155,8 @@ pub async fn upload(
     action.run(work.boxed_local()).await
 }
 
-/// Whether the element stands for a file input. Fails if that input cannot take `count` files.
-async fn takes(element: &Element, name: &str, count: usize) -> Result<bool> {
+/// Whether the element stands for a file input. Fails if that input cannot take so many files.
+async fn takes(action: &Action, element: &Element, name: &str, files: &[File]) -> Result<bool> {
     match element
         .permit
         .probe("fileInput", json!({ "node": element.node }))
@@ -167,7 +167,23 @@ async fn takes(element: &Element, name: &str, count: usize) -> Result<bool> {
         }
         Some(Input {
             multiple: false, ..
-        }) if count > 1 => Err(rejected(format!("{name} takes one file at a time"))),
-        input => Ok(input.is_some()),
+        }) if files.len() > 1 => Err(rejected(format!("{name} takes one file at a time"))),
+        Some(Input { accept, .. }) => {
+            if !files.iter().all(|file| is_accepted(file, &accept)) {
+                action.note("the field asks for another type of file, so the site may turn this away");
+            }
+            Ok(true)
+        }
+        None => Ok(false),
     }
+}
+
+/// `accept` lists endings and media types, as in `.pdf,image/*`. It only advises, as it does a person.
+fn is_accepted(file: &File, accept: &str) -> bool {
+    let (name, kind) = (file.name.to_lowercase(), media_type(file));
+    let fits = |wanted: &str| match wanted.strip_suffix('*') {
+        Some(family) => family == "*/" || kind.starts_with(family),
+        None => kind == wanted || name.ends_with(wanted),
+    };
+    accept.to_lowercase().split(',').map(str::trim).any(fits)
 }
