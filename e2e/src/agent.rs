@@ -23,17 +23,8 @@ pub struct Agent {
 
 impl Agent {
     pub(crate) fn new(relay: &Relay, name: &str) -> Self {
-        let http = ureq::Agent::config_builder()
-            .http_status_as_error(false)
-            .proxy(None)
-            .build()
-            .into();
-        Self {
-            http,
-            port: relay.port,
-            token_file: relay.token_file(),
-            beside: json!({ "agent": name }),
-        }
+        let http = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
+        Self { http, port: relay.port, token_file: relay.token_file(), beside: json!({ "agent": name }) }
     }
 
     pub fn timeout(&self, ms: u64) -> Self {
@@ -49,8 +40,7 @@ impl Agent {
 
     #[track_caller]
     pub fn rpc(&self, method: &str, params: Value) -> Reply {
-        self.try_rpc(method, params)
-            .expect("the relay did not answer")
+        self.try_rpc(method, params).expect("the relay did not answer")
     }
 
     /// A call that must work.
@@ -70,18 +60,9 @@ impl Agent {
 
     /// Posts a body just as it is written, which keeps the order of its members.
     pub fn post(&self, body: &str) -> Result<Reply, ureq::Error> {
-        let mut response = self
-            .http
-            .post(self.url("/rpc"))
-            .header("Authorization", self.bearer())
-            .send(body)?;
-        let raw = response
-            .body_mut()
-            .with_config()
-            .limit(u64::MAX)
-            .read_to_string()?;
-        let mut envelope: Value =
-            serde_json::from_str(&raw).unwrap_or_else(|_| panic!("not JSON: {raw}"));
+        let mut response = self.http.post(self.url("/rpc")).header("Authorization", self.bearer()).send(body)?;
+        let raw = response.body_mut().with_config().limit(u64::MAX).read_to_string()?;
+        let mut envelope: Value = serde_json::from_str(&raw).unwrap_or_else(|_| panic!("not JSON: {raw}"));
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         Ok(Reply {
             status: response.status().as_u16(),
@@ -101,11 +82,7 @@ impl Agent {
 
     /// The JSON at one of the relay's other routes.
     pub fn get(&self, path: &str) -> Value {
-        let response = self
-            .http
-            .get(self.url(path))
-            .header("Authorization", self.bearer())
-            .call();
+        let response = self.http.get(self.url(path)).header("Authorization", self.bearer()).call();
         serde_json::from_str(&response.unwrap().body_mut().read_to_string().unwrap()).unwrap()
     }
 
@@ -153,22 +130,14 @@ impl Reply {
     /// Asserts that the text holds this.
     #[track_caller]
     pub fn has(&self, text: &str) -> &Self {
-        assert!(
-            self.text.contains(text),
-            "{text:?} is not in:\n{}",
-            self.text
-        );
+        assert!(self.text.contains(text), "{text:?} is not in:\n{}", self.text);
         self
     }
 
     /// Asserts that this is nowhere in the reply, its data included.
     #[track_caller]
     pub fn lacks(&self, text: &str) -> &Self {
-        assert!(
-            !self.text.contains(text) && !self.raw.contains(text),
-            "{text:?} is in:\n{}",
-            self.raw
-        );
+        assert!(!self.text.contains(text) && !self.raw.contains(text), "{text:?} is in:\n{}", self.raw);
         self
     }
 
@@ -176,37 +145,24 @@ impl Reply {
     #[track_caller]
     pub fn ref_of(&self, text: &str) -> String {
         let lines = self.text.lines().filter(|line| line.contains(text));
-        let found = lines
-            .flat_map(str::split_whitespace)
-            .find(|word| numbered(word, 'e'));
-        found
-            .unwrap_or_else(|| panic!("no ref for {text:?} in:\n{}", self.text))
-            .to_owned()
+        let found = lines.flat_map(str::split_whitespace).find(|word| numbered(word, 'e'));
+        found.unwrap_or_else(|| panic!("no ref for {text:?} in:\n{}", self.text)).to_owned()
     }
 
     /// The handle that the reply starts with.
     #[track_caller]
     pub fn tab(&self) -> String {
-        let first = self
-            .text
-            .split(|c: char| !c.is_alphanumeric())
-            .next()
-            .filter(|word| numbered(word, 't'));
-        first
-            .unwrap_or_else(|| panic!("no handle starts:\n{}", self.text))
-            .to_owned()
+        let first = self.text.split(|c: char| !c.is_alphanumeric()).next().filter(|word| numbered(word, 't'));
+        first.unwrap_or_else(|| panic!("no handle starts:\n{}", self.text)).to_owned()
     }
 
     /// The image or PDF.
     #[track_caller]
     pub fn bytes(&self) -> Vec<u8> {
-        BASE64_STANDARD
-            .decode(self.data["base64"].as_str().expect("the reply has no file"))
-            .unwrap()
+        BASE64_STANDARD.decode(self.data["base64"].as_str().expect("the reply has no file")).unwrap()
     }
 }
 
 fn numbered(word: &str, letter: char) -> bool {
-    word.strip_prefix(letter)
-        .is_some_and(|digits| digits.parse::<u64>().is_ok())
+    word.strip_prefix(letter).is_some_and(|digits| digits.parse::<u64>().is_ok())
 }

@@ -38,19 +38,11 @@ impl Browser {
     /// Starts a new profile with the relay's extension. It does not wait for the extension to join.
     pub fn start(relay: &Relay, flags: &[&str]) -> Self {
         let scratch = Scratch::new();
-        let (extensions, flags): (Vec<&str>, Vec<&str>) = flags
-            .iter()
-            .partition(|flag| flag.starts_with("--load-extension="));
-        let others: String = extensions
-            .iter()
-            .map(|flag| flag.replace("--load-extension=", ","))
-            .collect();
+        let (extensions, flags): (Vec<&str>, Vec<&str>) =
+            flags.iter().partition(|flag| flag.starts_with("--load-extension="));
+        let others: String = extensions.iter().map(|flag| flag.replace("--load-extension=", ",")).collect();
         let mut args: Vec<OsString> = vec![
-            format!(
-                "--user-data-dir={}",
-                scratch.path().join("profile").display()
-            )
-            .into(),
+            format!("--user-data-dir={}", scratch.path().join("profile").display()).into(),
             format!("--load-extension={}{others}", relay.extension().display()).into(),
         ];
         args.extend(
@@ -67,16 +59,8 @@ impl Browser {
             "extensions": { "ui": { "developer_mode": true } },
         });
         fs::create_dir_all(scratch.path().join("profile/Default")).unwrap();
-        fs::write(
-            scratch.path().join("profile/Default/Preferences"),
-            preferences.to_string(),
-        )
-        .unwrap();
-        let browser = Self {
-            running: Mutex::default(),
-            args,
-            scratch,
-        };
+        fs::write(scratch.path().join("profile/Default/Preferences"), preferences.to_string()).unwrap();
+        let browser = Self { running: Mutex::default(), args, scratch };
         browser.restart();
         browser
     }
@@ -94,12 +78,8 @@ impl Browser {
     pub fn restart(&self) {
         self.quit();
         let log = self.scratch.path().join("browser.log");
-        let (child, pipe) = Pipe::spawn(
-            &find_browser().unwrap(),
-            &self.args,
-            File::create(&log).unwrap().into(),
-        )
-        .unwrap();
+        let (child, pipe) =
+            Pipe::spawn(&find_browser().unwrap(), &self.args, File::create(&log).unwrap().into()).unwrap();
         let process = Process::from(child);
         if let Err(error) = pipe.call("Browser.getVersion", json!({})) {
             panic!("{error}\n{}", fs::read_to_string(log).unwrap());
@@ -118,30 +98,17 @@ impl Browser {
     /// The ids of this browser's processes that run extensions.
     pub fn extension_pids(&self) -> Vec<u64> {
         let processes = self.cdp("SystemInfo.getProcessInfo", json!({}));
-        let pids = processes["processInfo"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter_map(|process| process["id"].as_u64());
+        let pids = processes["processInfo"].as_array().unwrap().iter().filter_map(|process| process["id"].as_u64());
         pids.filter(|pid| {
-            Output::of(
-                Command::new("ps").args(["-ww", "-o", "args=", "-p", &pid.to_string()]),
-                "",
-            )
-            .stdout
-            .contains("--extension-process")
+            Output::of(Command::new("ps").args(["-ww", "-o", "args=", "-p", &pid.to_string()]), "")
+                .stdout
+                .contains("--extension-process")
         })
         .collect()
     }
 
     pub fn pipe(&self) -> Pipe {
-        self.running
-            .lock()
-            .unwrap()
-            .as_ref()
-            .expect("the browser is not running")
-            .1
-            .clone()
+        self.running.lock().unwrap().as_ref().expect("the browser is not running").1.clone()
     }
 
     /// A raw DevTools command to the browser itself.
@@ -162,13 +129,7 @@ impl Browser {
 
     fn targets(&self, kind: &str) -> Vec<Value> {
         let targets = self.cdp("Target.getTargets", json!({}));
-        targets["targetInfos"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter(|target| target["type"] == kind)
-            .cloned()
-            .collect()
+        targets["targetInfos"].as_array().unwrap().iter().filter(|target| target["type"] == kind).cloned().collect()
     }
 
     /// Opens a tab in front, and waits for it to load.
@@ -186,57 +147,38 @@ impl Browser {
     #[track_caller]
     pub fn page(&self, url: &str) -> Page {
         let tab = until(&format!("a tab is at {url}"), || {
-            self.tabs()
-                .into_iter()
-                .find(|tab| tab["url"].as_str().unwrap().contains(url))
+            self.tabs().into_iter().find(|tab| tab["url"].as_str().unwrap().contains(url))
         });
-        Page(
-            self.pipe()
-                .attach(tab["targetId"].as_str().unwrap())
-                .unwrap(),
-        )
+        Page(self.pipe().attach(tab["targetId"].as_str().unwrap()).unwrap())
     }
 
     /// Opens the popup, with a query such as `?page=rules`, in a tab behind the one in front.
     #[track_caller]
     pub fn popup(&self, query: &str) -> Page {
         let page = until("the extension is loaded", || {
-            self.pipe()
-                .open_extension(&format!("popup.html{query}"), true)
-                .ok()
-                .map(Page)
+            self.pipe().open_extension(&format!("popup.html{query}"), true).ok().map(Page)
         });
         // Without this, a tab in the background draws nothing and loses clicks.
-        page.cdp(
-            "Emulation.setFocusEmulationEnabled",
-            json!({ "enabled": true }),
-        );
+        page.cdp("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
         page
     }
 
     /// Merges `(site, level)` rules through the popup's import.
     #[track_caller]
     pub fn set_rules(&self, rules: &[(&str, &str)]) {
-        let rules: Vec<_> = rules
-            .iter()
-            .map(|(site, level)| json!({ "site": site, "level": level }))
-            .collect();
-        self.import(&json!({ "version": 1, "rules": rules }).to_string())
-            .unwrap();
+        let rules: Vec<_> = rules.iter().map(|(site, level)| json!({ "site": site, "level": level })).collect();
+        self.import(&json!({ "version": 1, "rules": rules }).to_string()).unwrap();
     }
 
     /// Sets the level of sites that have no rule, through the popup's import.
     #[track_caller]
     pub fn set_default(&self, level: &str) {
-        self.import(&json!({ "version": 1, "default": level, "rules": [] }).to_string())
-            .unwrap();
+        self.import(&json!({ "version": 1, "default": level, "rules": [] }).to_string()).unwrap();
     }
 
     /// Imports a rules document, or returns the popup's refusal.
     pub fn import(&self, text: &str) -> Result<(), String> {
-        self.pipe()
-            .import_rules(text)
-            .map_err(|error| format!("{error:#}"))
+        self.pipe().import_rules(text).map_err(|error| format!("{error:#}"))
     }
 
     /// Stops the service worker, as the browser does when it idles. Attaching would keep it alive.
@@ -257,9 +199,7 @@ impl Drop for Browser {
         if let Some((mut process, pipe)) = self.running.get_mut().ok().and_then(Option::take) {
             std::thread::spawn(move || pipe.call("Browser.close", json!({})));
             let deadline = std::time::Instant::now() + std::time::Duration::from_secs(5);
-            while matches!(process.child.try_wait(), Ok(None))
-                && std::time::Instant::now() < deadline
-            {
+            while matches!(process.child.try_wait(), Ok(None)) && std::time::Instant::now() < deadline {
                 std::thread::sleep(std::time::Duration::from_millis(10));
             }
         }

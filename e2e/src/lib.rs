@@ -63,11 +63,7 @@ impl Rig {
         let relay = Relay::start();
         let browser = Browser::start(&relay, flags);
         relay.wait_for_browsers(1);
-        Self {
-            browser,
-            relay,
-            site: Site::start(),
-        }
+        Self { browser, relay, site: Site::start() }
     }
 
     /// Starts with `(site, level)` rules, set through the popup.
@@ -133,26 +129,15 @@ pub fn until<T: Outcome>(what: &str, mut check: impl FnMut() -> T) -> T::Value {
 
 /// A path in the checkout, such as `e2e/fixtures/read`.
 pub fn repo(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .parent()
-        .unwrap()
-        .join(path)
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)
 }
 
 /// A number from a process's status on Linux, in kB, such as `VmRSS` or `VmHWM`. Elsewhere it is
 /// the resident size.
 pub fn memory_kb(pid: u64, field: &str) -> u64 {
     let text = match std::fs::read_to_string(format!("/proc/{pid}/status")) {
-        Ok(status) => status
-            .split_once(&format!("{field}:"))
-            .unwrap()
-            .1
-            .to_owned(),
-        Err(_) => Output::of(
-            std::process::Command::new("ps").args(["-o", "rss=", "-p", &pid.to_string()]),
-            "",
-        )
-        .ok(),
+        Ok(status) => status.split_once(&format!("{field}:")).unwrap().1.to_owned(),
+        Err(_) => Output::of(std::process::Command::new("ps").args(["-o", "rss=", "-p", &pid.to_string()]), "").ok(),
     };
     text.split_whitespace().next().unwrap().parse().unwrap()
 }

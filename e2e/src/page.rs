@@ -25,47 +25,32 @@ impl Page {
     pub fn wait_for(&self, code: &str) -> Value {
         match self.0.wait_for(code) {
             Ok(value) => value,
-            Err(error) => panic!(
-                "{error:#}\nthe page shows: {:?}",
-                self.0.eval("document.body.innerText")
-            ),
+            Err(error) => panic!("{error:#}\nthe page shows: {:?}", self.0.eval("document.body.innerText")),
         }
     }
 
     /// The text that the page shows.
     #[track_caller]
     pub fn text(&self) -> String {
-        self.eval("document.body?.innerText ?? ''")
-            .as_str()
-            .unwrap()
-            .to_owned()
+        self.eval("document.body?.innerText ?? ''").as_str().unwrap().to_owned()
     }
 
     #[track_caller]
     pub fn wait_for_text(&self, text: &str) {
-        self.wait_for(&format!(
-            "document.body.innerText.includes({})",
-            json!(text)
-        ));
+        self.wait_for(&format!("document.body.innerText.includes({})", json!(text)));
     }
 
     /// Goes to an address as if it were typed, and waits for the load.
     #[track_caller]
     pub fn goto(&self, url: &str) {
-        self.cdp(
-            "Page.navigate",
-            json!({ "url": url, "transitionType": "typed" }),
-        );
+        self.cdp("Page.navigate", json!({ "url": url, "transitionType": "typed" }));
         self.wait_for("document.readyState == 'complete'");
     }
 
     /// Waits for an enabled element that matches a CSS selector, and clicks it with the mouse.
     #[track_caller]
     pub fn click(&self, selector: &str) {
-        self.click_first(&format!(
-            "[...document.querySelectorAll({})]",
-            json!(selector)
-        ));
+        self.click_first(&format!("[...document.querySelectorAll({})]", json!(selector)));
     }
 
     /// The same, for the button, link or label with exactly this text or `aria-label`.
@@ -124,23 +109,13 @@ impl Page {
             "ArrowUp" => (38, ""),
             "ArrowRight" => (39, ""),
             "ArrowDown" => (40, ""),
-            _ => (
-                u32::from(
-                    key.to_uppercase()
-                        .parse::<char>()
-                        .expect("a key that the harness knows"),
-                ),
-                key,
-            ),
+            _ => (u32::from(key.to_uppercase().parse::<char>().expect("a key that the harness knows")), key),
         };
         self.cdp(
             "Input.dispatchKeyEvent",
             json!({ "type": "keyDown", "key": key, "windowsVirtualKeyCode": code, "text": text }),
         );
-        self.cdp(
-            "Input.dispatchKeyEvent",
-            json!({ "type": "keyUp", "key": key, "windowsVirtualKeyCode": code }),
-        );
+        self.cdp("Input.dispatchKeyEvent", json!({ "type": "keyUp", "key": key, "windowsVirtualKeyCode": code }));
     }
 
     pub fn focus(&self) {
@@ -150,13 +125,7 @@ impl Page {
     /// Brings the tab to the front, since a capture of one behind hangs, and returns a PNG.
     pub fn screenshot(&self) -> Vec<u8> {
         self.focus();
-        BASE64_STANDARD
-            .decode(
-                self.cdp("Page.captureScreenshot", json!({}))["data"]
-                    .as_str()
-                    .unwrap(),
-            )
-            .unwrap()
+        BASE64_STANDARD.decode(self.cdp("Page.captureScreenshot", json!({}))["data"].as_str().unwrap()).unwrap()
     }
 
     pub fn close(&self) {

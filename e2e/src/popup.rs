@@ -126,9 +126,7 @@ impl Popup {
         self.open_share_options();
         self.select("#share-options .level", level);
         if let Some(seconds) = seconds {
-            self.eval(&format!(
-                "document.querySelector('#share-seconds').add(new Option('', {seconds}))"
-            ));
+            self.eval(&format!("document.querySelector('#share-seconds').add(new Option('', {seconds}))"));
             self.select("#share-seconds", &seconds.to_string());
         }
     }
@@ -150,19 +148,14 @@ impl Popup {
     /// The browser's number for the first tab whose address holds this text.
     #[track_caller]
     pub fn tab_id(&self, url: &str) -> u64 {
-        let find = format!(
-            "chrome.tabs.query({{}}).then(tabs => tabs.find(tab => tab.url.includes({}))?.id)",
-            json!(url)
-        );
+        let find =
+            format!("chrome.tabs.query({{}}).then(tabs => tabs.find(tab => tab.url.includes({}))?.id)", json!(url));
         crate::until(&format!("a tab is at {url}"), || self.eval(&find).as_u64())
     }
 
     #[track_caller]
     pub fn count(&self, selector: &str) -> u64 {
-        let count = self.eval(&format!(
-            "document.querySelectorAll({}).length",
-            json!(selector)
-        ));
+        let count = self.eval(&format!("document.querySelectorAll({}).length", json!(selector)));
         count.as_u64().unwrap()
     }
 
@@ -174,10 +167,7 @@ impl Popup {
     /// Waits for an element with some text, and returns that.
     #[track_caller]
     pub fn text_of(&self, selector: &str) -> String {
-        let text = self.wait_for(&format!(
-            "document.querySelector({})?.innerText",
-            json!(selector)
-        ));
+        let text = self.wait_for(&format!("document.querySelector({})?.innerText", json!(selector)));
         text.as_str().unwrap().to_owned()
     }
 
@@ -195,10 +185,7 @@ impl Popup {
     /// Clicks a button that goes away once it has done its work, and waits for that.
     #[track_caller]
     pub fn click_away(&self, selector: &str) {
-        self.wait_for(&format!(
-            "!!(window.pressed = document.querySelector({}))",
-            json!(selector)
-        ));
+        self.wait_for(&format!("!!(window.pressed = document.querySelector({}))", json!(selector)));
         self.click(selector);
         self.wait_for("!pressed.isConnected");
     }

@@ -14,19 +14,8 @@ pub(crate) struct Cleanup(Child);
 impl Cleanup {
     pub fn new(script: &str, configure: impl FnOnce(&mut Command) -> &mut Command) -> Self {
         let mut shell = Command::new("sh");
-        shell.args([
-            "-c",
-            &format!("trap '' INT TERM; read -r _; {script}"),
-            "cleanup",
-        ]);
-        Self(
-            configure(&mut shell)
-                .stdin(Stdio::piped())
-                .stdout(Stdio::null())
-                .stderr(Stdio::null())
-                .spawn()
-                .unwrap(),
-        )
+        shell.args(["-c", &format!("trap '' INT TERM; read -r _; {script}"), "cleanup"]);
+        Self(configure(&mut shell).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
     }
 }
 
@@ -45,18 +34,10 @@ pub(crate) struct Scratch {
 
 impl Scratch {
     pub fn new() -> Self {
-        let dir = tempfile::Builder::new()
-            .prefix("tablatch-e2e-")
-            .tempdir()
-            .unwrap();
+        let dir = tempfile::Builder::new().prefix("tablatch-e2e-").tempdir().unwrap();
         // If it is still there, the test died, and whatever writes in it needs a moment to end.
-        let cleanup = Cleanup::new(r#"[ -e "$1" ] && sleep 3 && rm -rf "$1""#, |shell| {
-            shell.arg(dir.path())
-        });
-        Self {
-            dir,
-            _cleanup: cleanup,
-        }
+        let cleanup = Cleanup::new(r#"[ -e "$1" ] && sleep 3 && rm -rf "$1""#, |shell| shell.arg(dir.path()));
+        Self { dir, _cleanup: cleanup }
     }
 
     pub fn path(&self) -> &Path {
@@ -95,18 +76,13 @@ impl Process {
 
 /// Sends a signal to a process that the test started.
 pub fn signal(pid: u64, name: &str) {
-    let status = Command::new("sh")
-        .args(["-c", r#"kill -s "$0" "$1""#, name, &pid.to_string()])
-        .status();
+    let status = Command::new("sh").args(["-c", r#"kill -s "$0" "$1""#, name, &pid.to_string()]).status();
     assert!(status.unwrap().success(), "could not send {name}");
 }
 
 impl From<Child> for Process {
     fn from(mut child: Child) -> Self {
-        Self {
-            stdout: child.stdout.take().map(BufReader::new),
-            child,
-        }
+        Self { stdout: child.stdout.take().map(BufReader::new), child }
     }
 }
 

@@ -31,10 +31,7 @@ pub fn binary() -> PathBuf {
             .map(|dir| dir.join("tablatch"))
             .find(|path| path.is_file())
     };
-    env::var_os("TABLATCH_BIN")
-        .map(PathBuf::from)
-        .or_else(beside)
-        .expect("tablatch is not built; use `./dev e2e AREA`")
+    env::var_os("TABLATCH_BIN").map(PathBuf::from).or_else(beside).expect("tablatch is not built; use `./dev e2e AREA`")
 }
 
 /// What a run of the CLI did.
@@ -48,21 +45,12 @@ pub struct Output {
 impl Output {
     /// Runs a command to its end with this standard input.
     pub fn of(command: &mut Command, stdin: &str) -> Self {
-        let mut child = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         // A program that fails early has not read it.
         let _ = child.stdin.take().unwrap().write_all(stdin.as_bytes());
         let output = child.wait_with_output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self {
-            code: output.status.code().unwrap_or(-1),
-            stdout: text(&output.stdout),
-            stderr: text(&output.stderr),
-        }
+        Self { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
     }
 
     /// The standard output of a run that must have worked.
@@ -96,18 +84,9 @@ impl Relay {
         let scratch = Scratch::new();
         let (home, port) = (scratch.path().join("home"), free_port());
         let stop = Cleanup::new(r#""$1" stop"#, |shell| {
-            shell
-                .arg(binary())
-                .env("TABLATCH_HOME", &home)
-                .env("TABLATCH_PORT", port.to_string())
+            shell.arg(binary()).env("TABLATCH_HOME", &home).env("TABLATCH_PORT", port.to_string())
         });
-        Self {
-            home,
-            port,
-            process: Mutex::default(),
-            _stop: stop,
-            _scratch: scratch,
-        }
+        Self { home, port, process: Mutex::default(), _stop: stop, _scratch: scratch }
     }
 
     /// Kills the relay, as a crash would.
@@ -119,12 +98,7 @@ impl Relay {
     pub fn restart(&self) {
         self.kill();
         let mut process = Process::spawn(&mut self.command(&["serve"]));
-        assert!(
-            process
-                .line()
-                .is_some_and(|line| line.starts_with("listening")),
-            "the relay did not start"
-        );
+        assert!(process.line().is_some_and(|line| line.starts_with("listening")), "the relay did not start");
         *self.process.lock().unwrap() = Some(process);
     }
 
@@ -154,33 +128,19 @@ impl Relay {
     #[track_caller]
     pub fn wait_for_browsers(&self, count: usize) -> Vec<Value> {
         until(&format!("{count} browsers are connected"), || {
-            self.describe()["browsers"]
-                .as_array()
-                .filter(|list| list.len() == count)
-                .cloned()
+            self.describe()["browsers"].as_array().filter(|list| list.len() == count).cloned()
         })
     }
 
     /// Any program, with the environment that leads to this relay.
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command
-            .env("TABLATCH_HOME", &self.home)
-            .env("TABLATCH_PORT", self.port.to_string());
-        command
-            .env_remove("TABLATCH_AGENT")
-            .env_remove("TABLATCH_TOKEN");
+        command.env("TABLATCH_HOME", &self.home).env("TABLATCH_PORT", self.port.to_string());
+        command.env_remove("TABLATCH_AGENT").env_remove("TABLATCH_TOKEN");
         let path = env::var_os("PATH").unwrap();
         command.env(
             "PATH",
-            env::join_paths(
-                binary()
-                    .parent()
-                    .map(Into::into)
-                    .into_iter()
-                    .chain(env::split_paths(&path)),
-            )
-            .unwrap(),
+            env::join_paths(binary().parent().map(Into::into).into_iter().chain(env::split_paths(&path))).unwrap(),
         );
         command
     }
@@ -195,16 +155,9 @@ impl Relay {
     /// Runs `tablatch launch --headless` with these arguments, up to its line `ready`.
     #[track_caller]
     pub fn launch(&self, args: &[&str]) -> Process {
-        let mut process = Process::spawn(
-            self.command(&["launch", "--headless"])
-                .args(args)
-                .arg("--")
-                .args(Browser::OFFLINE),
-        );
-        assert!(
-            process.line().is_some_and(|line| line.starts_with("ready")),
-            "launch failed"
-        );
+        let mut process =
+            Process::spawn(self.command(&["launch", "--headless"]).args(args).arg("--").args(Browser::OFFLINE));
+        assert!(process.line().is_some_and(|line| line.starts_with("ready")), "launch failed");
         process
     }
 
@@ -217,14 +170,7 @@ impl Relay {
 /// A port below the range that the system hands out, so that nothing takes it while a relay is down.
 fn free_port() -> u16 {
     static TAKEN: AtomicU32 = AtomicU32::new(0);
-    let next = || {
-        10_000
-            + (std::process::id()
-                .wrapping_mul(211)
-                .wrapping_add(TAKEN.fetch_add(1, Relaxed))
-                % 22_000) as u16
-    };
-    std::iter::repeat_with(next)
-        .find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok())
-        .unwrap()
+    let next =
+        || 10_000 + (std::process::id().wrapping_mul(211).wrapping_add(TAKEN.fetch_add(1, Relaxed)) % 22_000) as u16;
+    std::iter::repeat_with(next).find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
 }

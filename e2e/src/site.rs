@@ -20,16 +20,10 @@ use tiny_http::{Header, Server};
 use crate::{repo, until};
 
 static RUST_DOCS: LazyLock<PathBuf> = LazyLock::new(|| {
-    env::var_os("TABLATCH_RUST_DOCS")
-        .map(PathBuf::from)
-        .unwrap_or_else(|| {
-            let sysroot = Command::new("rustc")
-                .args(["--print", "sysroot"])
-                .output()
-                .unwrap()
-                .stdout;
-            Path::new(String::from_utf8(sysroot).unwrap().trim()).join("share/doc/rust/html")
-        })
+    env::var_os("TABLATCH_RUST_DOCS").map(PathBuf::from).unwrap_or_else(|| {
+        let sysroot = Command::new("rustc").args(["--print", "sysroot"]).output().unwrap().stdout;
+        Path::new(String::from_utf8(sysroot).unwrap().trim()).join("share/doc/rust/html")
+    })
 });
 
 /// A request that reached the site.
@@ -57,13 +51,8 @@ pub struct Response {
 
 impl Response {
     pub fn new(content_type: &str, body: impl Into<Vec<u8>>) -> Self {
-        Self {
-            status: 200,
-            headers: Vec::new(),
-            body: body.into(),
-            delay: Duration::ZERO,
-        }
-        .header("Content-Type", content_type)
+        Self { status: 200, headers: Vec::new(), body: body.into(), delay: Duration::ZERO }
+            .header("Content-Type", content_type)
     }
 
     /// A page in standards mode.
@@ -91,23 +80,12 @@ impl Response {
 
     /// Waits before it answers.
     pub fn delay(self, ms: u64) -> Self {
-        Self {
-            delay: Duration::from_millis(ms),
-            ..self
-        }
+        Self { delay: Duration::from_millis(ms), ..self }
     }
 
     fn file(path: &Path) -> Self {
-        let path = if path.is_dir() {
-            &path.join("index.html")
-        } else {
-            path
-        };
-        let content_type = match path
-            .extension()
-            .and_then(|extension| extension.to_str())
-            .unwrap_or_default()
-        {
+        let path = if path.is_dir() { &path.join("index.html") } else { path };
+        let content_type = match path.extension().and_then(|extension| extension.to_str()).unwrap_or_default() {
             "html" => "text/html; charset=utf-8",
             "js" | "mjs" => "text/javascript; charset=utf-8",
             "css" => "text/css",
@@ -143,15 +121,10 @@ impl Site {
     pub fn start() -> Self {
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         // Connections inherit this. Without it, a response can wait 40 ms for an acknowledgement.
-        socket2::SockRef::from(&listener)
-            .set_tcp_nodelay(true)
-            .unwrap();
+        socket2::SockRef::from(&listener).set_tcp_nodelay(true).unwrap();
         let port = listener.local_addr().unwrap().port();
-        let site = Self {
-            port,
-            server: Arc::new(Server::from_listener(listener, None).unwrap()),
-            state: Arc::default(),
-        };
+        let site =
+            Self { port, server: Arc::new(Server::from_listener(listener, None).unwrap()), state: Arc::default() };
         let (server, state) = (Arc::clone(&site.server), Arc::clone(&site.state));
         thread::spawn(move || {
             for request in server.incoming_requests() {
@@ -176,10 +149,7 @@ impl Site {
 
     /// The name on each order that the shop has taken.
     pub fn orders(&self) -> Vec<String> {
-        self.hits_at("/order")
-            .into_iter()
-            .map(|hit| hit.body)
-            .collect()
+        self.hits_at("/order").into_iter().map(|hit| hit.body).collect()
     }
 
     /// Serves HTML at a path, on every host.
@@ -193,11 +163,7 @@ impl Site {
 
     /// Answers a path with a function. It runs on a thread of its own, so it may block.
     pub fn handle(&self, path: &str, route: impl Fn(&Hit) -> Response + Send + Sync + 'static) {
-        self.state
-            .lock()
-            .unwrap()
-            .routes
-            .insert(path.to_owned(), Arc::new(route));
+        self.state.lock().unwrap().routes.insert(path.to_owned(), Arc::new(route));
     }
 
     /// Every request so far, oldest first.
@@ -207,26 +173,12 @@ impl Site {
 
     /// The requests for a path, on any host.
     pub fn hits_at(&self, path: &str) -> Vec<Hit> {
-        self.state
-            .lock()
-            .unwrap()
-            .hits
-            .iter()
-            .filter(|hit| hit.path == path)
-            .cloned()
-            .collect()
+        self.state.lock().unwrap().hits.iter().filter(|hit| hit.path == path).cloned().collect()
     }
 
     /// The requests to a host, named as in [`Self::url`].
     pub fn hits_on(&self, name: &str) -> Vec<Hit> {
-        self.state
-            .lock()
-            .unwrap()
-            .hits
-            .iter()
-            .filter(|hit| hit.host == host(name))
-            .cloned()
-            .collect()
+        self.state.lock().unwrap().hits.iter().filter(|hit| hit.host == host(name)).cloned().collect()
     }
 
     /// Waits for a request for this path, and returns the latest.
@@ -247,23 +199,14 @@ impl Drop for Site {
 }
 
 fn host(name: &str) -> String {
-    if name.contains("localhost") || name == "127.0.0.1" {
-        name.to_owned()
-    } else {
-        format!("{name}.localhost")
-    }
+    if name.contains("localhost") || name == "127.0.0.1" { name.to_owned() } else { format!("{name}.localhost") }
 }
 
 fn serve(mut request: tiny_http::Request, state: &Mutex<State>) {
     let headers: HashMap<_, _> = request
         .headers()
         .iter()
-        .map(|header| {
-            (
-                header.field.to_string().to_lowercase(),
-                header.value.to_string(),
-            )
-        })
+        .map(|header| (header.field.to_string().to_lowercase(), header.value.to_string()))
         .collect();
     let mut bytes = Vec::new();
     if !headers.contains_key("upgrade") {
@@ -272,11 +215,7 @@ fn serve(mut request: tiny_http::Request, state: &Mutex<State>) {
     let (path, query) = request.url().split_once('?').unwrap_or((request.url(), ""));
     let hit = Hit {
         method: request.method().to_string(),
-        host: headers
-            .get("host")
-            .and_then(|host| host.split(':').next())
-            .unwrap_or_default()
-            .to_owned(),
+        host: headers.get("host").and_then(|host| host.split(':').next()).unwrap_or_default().to_owned(),
         path: path.to_owned(),
         query: query.to_owned(),
         body: String::from_utf8_lossy(&bytes).into_owned(),
@@ -288,9 +227,7 @@ fn serve(mut request: tiny_http::Request, state: &Mutex<State>) {
         state.hits.push(hit.clone());
         state.routes.get(&hit.path).cloned()
     };
-    let file = percent_decode_str(&hit.path)
-        .decode_utf8_lossy()
-        .replace("..", "");
+    let file = percent_decode_str(&hit.path).decode_utf8_lossy().replace("..", "");
     let response = match (route, file.strip_prefix("/rust/")) {
         (Some(route), _) => route(&hit),
         // Browsers ask for this unbidden, and a 404 would show up as a console error.

@@ -46,48 +46,24 @@ pub fn AccessPage() -> impl IntoView {
 pub fn Grants(tab: Option<(TabId, String)>) -> impl IntoView {
     let grants = worker().pick(move |view| {
         let is_here = |grant: &&GrantView| {
-            grant.everything
-                || tab
-                    .as_ref()
-                    .is_some_and(|(id, origin)| grant.tab == Some(*id) || grant.what == *origin)
+            grant.everything || tab.as_ref().is_some_and(|(id, origin)| grant.tab == Some(*id) || grant.what == *origin)
         };
         let shorten = |grant: &GrantView| match &grant.here {
-            Some(what) => GrantView {
-                what: what.clone(),
-                ..grant.clone()
-            },
+            Some(what) => GrantView { what: what.clone(), ..grant.clone() },
             None => grant.clone(),
         };
-        view.grants
-            .iter()
-            .filter(is_here)
-            .map(shorten)
-            .collect::<Vec<_>>()
+        view.grants.iter().filter(is_here).map(shorten).collect::<Vec<_>>()
     });
     view! { <ul class="list here"><For each=move || grants.get() key=Clone::clone children=grant /></ul> }
 }
 
 fn grant(grant: GrantView) -> impl IntoView {
     let (worker, clock) = (worker(), clock());
-    let GrantView {
-        id,
-        what,
-        level,
-        until,
-        once,
-        asleep,
-        ..
-    } = grant;
+    let GrantView { id, what, level, until, once, asleep, .. } = grant;
     let lasts = move || {
-        let time = until.map_or("Until you quit the browser".to_owned(), |until| {
-            clock.left(until)
-        });
+        let time = until.map_or("Until you quit the browser".to_owned(), |until| clock.left(until));
         let once = if once { "For one command · " } else { "" };
-        let asleep = if asleep {
-            " · asleep while the tab is on another site"
-        } else {
-            ""
-        };
+        let asleep = if asleep { " · asleep while the tab is on another site" } else { "" };
         format!("{once}{time}{asleep}")
     };
     let revoke = move |event| {

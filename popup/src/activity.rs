@@ -44,18 +44,11 @@ fn lines(filter: Signal<ActivityFilter>) -> Memo<Vec<Activity>> {
 pub fn Recent() -> impl IntoView {
     let clock = clock();
     let agents = worker().pick(|view| view.status.agents.clone());
-    let lines = lines(Signal::stored(ActivityFilter {
-        last: RECENT,
-        ..ActivityFilter::default()
-    }));
+    let lines = lines(Signal::stored(ActivityFilter { last: RECENT, ..ActivityFilter::default() }));
     let agent = move |(name, seen)| view! { <li><bdi class="agent">{name}</bdi> " " <span class="soft">{move || clock.ago(seen)}</span></li> };
     let line = move |line: Activity| {
         let time = line.time;
-        let host = line
-            .site
-            .split_once("://")
-            .map_or(&*line.site, |(_, host)| host)
-            .to_owned();
+        let host = line.site.split_once("://").map_or(&*line.site, |(_, host)| host).to_owned();
         let outcome = (line.outcome != "ok").then_some(line.outcome);
         view! {
             <li class="row" class:refused=line.refused>
@@ -79,35 +72,14 @@ pub fn Recent() -> impl IntoView {
 
 #[component]
 pub fn ActivityPage() -> impl IntoView {
-    let (search, kind, last) = (
-        RwSignal::new(String::new()),
-        RwSignal::new(ActivityKind::All),
-        RwSignal::new(PAGE),
-    );
-    let lines = lines(Signal::derive(move || ActivityFilter {
-        search: search.get(),
-        kind: kind.get(),
-        last: last.get(),
-    }));
+    let (search, kind, last) = (RwSignal::new(String::new()), RwSignal::new(ActivityKind::All), RwSignal::new(PAGE));
+    let lines =
+        lines(Signal::derive(move || ActivityFilter { search: search.get(), kind: kind.get(), last: last.get() }));
     let pick = move |event| {
         let label = event_target_value(&event);
-        kind.set(
-            KINDS
-                .iter()
-                .find(|(_, name)| *name == label)
-                .map(|(kind, _)| *kind)
-                .unwrap_or_default(),
-        );
+        kind.set(KINDS.iter().find(|(_, name)| *name == label).map(|(kind, _)| *kind).unwrap_or_default());
     };
-    let headings = [
-        "Time",
-        "Agent",
-        "What",
-        "Site",
-        "Outcome",
-        "Decided by",
-        "Took",
-    ];
+    let headings = ["Time", "Agent", "What", "Site", "Outcome", "Decided by", "Took"];
     view! {
         <section class="card">
             <h2 id="activity-title">"Activity"</h2>

@@ -13,12 +13,7 @@ pub fn Banners() -> impl IntoView {
     let handovers = worker.pick(|view| view.handovers.clone());
     let troubles = worker.pick(|view| {
         let status = &view.status;
-        status
-            .link_problem
-            .iter()
-            .chain(&status.troubles)
-            .cloned()
-            .collect::<Vec<_>>()
+        status.link_problem.iter().chain(&status.troubles).cloned().collect::<Vec<_>>()
     });
     let trouble = |text: String| view! { <p class="banner bad trouble" role="alert">{text}</p> };
     view! {
@@ -65,12 +60,7 @@ fn Damage(cause: String) -> impl IntoView {
 #[component]
 fn Handover(handover: HandoverView) -> impl IntoView {
     let worker = worker();
-    let HandoverView {
-        tab,
-        title,
-        agent,
-        message,
-    } = handover;
+    let HandoverView { tab, title, agent, message } = handover;
     let hand_back = move |event| {
         keep_focus(&event);
         worker.send(Intent::HandBack { tab });

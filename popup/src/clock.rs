@@ -68,10 +68,7 @@ pub fn stamp(time: Time) -> String {
 }
 
 /// True for a moment after each change of `source`, and also at first if `from_start`.
-pub fn unsettled<T: PartialEq + Send + Sync + 'static>(
-    source: Memo<T>,
-    from_start: bool,
-) -> Signal<bool> {
+pub fn unsettled<T: PartialEq + Send + Sync + 'static>(source: Memo<T>, from_start: bool) -> Signal<bool> {
     let changes = Memo::new(move |count: Option<&u32>| {
         follow(source);
         count.map_or(u32::from(from_start), |count| count + 1)

@@ -13,8 +13,7 @@ pub fn read(file: &File, then: impl FnOnce(Option<String>) + 'static) {
         return then(None);
     };
     let done = reader.clone();
-    let done =
-        Closure::once_into_js(move || then(done.result().ok().and_then(|text| text.as_string())));
+    let done = Closure::once_into_js(move || then(done.result().ok().and_then(|text| text.as_string())));
     reader.set_onloadend(Some(done.unchecked_ref()));
     let _ = reader.read_as_text(file);
 }
@@ -23,9 +22,7 @@ pub fn read(file: &File, then: impl FnOnce(Option<String>) + 'static) {
 pub fn save(worker: Worker, query: Query, name: &'static str) {
     ask(Message::Query(query), move |answer| match answer {
         Ok(Outcome::Text(text)) if download(&text, name).is_ok() => {}
-        Ok(_) => worker
-            .refusal
-            .set(Some("The browser would not save the file.".to_owned())),
+        Ok(_) => worker.refusal.set(Some("The browser would not save the file.".to_owned())),
         Err(cause) => worker.refusal.set(Some(cause)),
     });
 }

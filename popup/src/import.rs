@@ -28,24 +28,16 @@ pub fn Transfer() -> impl IntoView {
     let worker = worker();
     let stage = RwSignal::new(Stage::Empty);
     let field = NodeRef::<leptos::html::Textarea>::new();
-    let clear_field = move || {
-        field
-            .get_untracked()
-            .iter()
-            .for_each(|field| field.set_value(""))
-    };
+    let clear_field = move || field.get_untracked().iter().for_each(|field| field.set_value(""));
     let preview = move |text: String| {
         stage.set(Stage::Empty);
-        ask(
-            Message::Query(Query::Preview(text.clone())),
-            move |answer| {
-                stage.set(match answer {
-                    Ok(Outcome::Preview(preview)) => Stage::Previewed(text, preview),
-                    Err(cause) if !text.is_empty() => Stage::Refused(cause),
-                    _ => Stage::Empty,
-                });
-            },
-        );
+        ask(Message::Query(Query::Preview(text.clone())), move |answer| {
+            stage.set(match answer {
+                Ok(Outcome::Preview(preview)) => Stage::Previewed(text, preview),
+                Err(cause) if !text.is_empty() => Stage::Refused(cause),
+                _ => Stage::Empty,
+            });
+        });
     };
     // A file is not copied into the field, which takes seconds to lay out thousands of lines.
     let pick = move |event| {
@@ -56,16 +48,11 @@ pub fn Transfer() -> impl IntoView {
         input.set_value("");
         clear_field();
         if file.size() > MAX_FILE_BYTES as f64 {
-            return stage.set(Stage::Refused(format!(
-                "The file is larger than {} MB.",
-                MAX_FILE_BYTES >> 20
-            )));
+            return stage.set(Stage::Refused(format!("The file is larger than {} MB.", MAX_FILE_BYTES >> 20)));
         }
         files::read(&file, move |text| match text {
             Some(text) if !text.is_empty() => preview(text),
-            _ => stage.set(Stage::Refused(
-                "The file is empty or cannot be opened.".to_owned(),
-            )),
+            _ => stage.set(Stage::Refused("The file is empty or cannot be opened.".to_owned())),
         });
     };
     let apply = move |text: String| {
@@ -78,18 +65,15 @@ pub fn Transfer() -> impl IntoView {
     };
     let show = move || match stage.get() {
         Stage::Empty => ().into_any(),
-        Stage::Refused(cause) => {
-            view! { <p id="import-error" class="error">{cause}</p> }.into_any()
-        }
-        Stage::Done => {
-            view! { <p id="import-done" class="success">"The rules are imported."</p> }.into_any()
-        }
+        Stage::Refused(cause) => view! { <p id="import-error" class="error">{cause}</p> }.into_any(),
+        Stage::Done => view! { <p id="import-done" class="success">"The rules are imported."</p> }.into_any(),
         Stage::Previewed(text, preview) => {
             let press = move |event| {
                 keep_focus(&event);
                 apply(text.clone());
             };
-            view! { {changes(preview)} <button id="import-apply" class="primary" on:click=press>"Import"</button> }.into_any()
+            view! { {changes(preview)} <button id="import-apply" class="primary" on:click=press>"Import"</button> }
+                .into_any()
         }
     };
     view! {
@@ -115,26 +99,14 @@ pub fn Transfer() -> impl IntoView {
 }
 
 fn changes(preview: Preview) -> impl IntoView {
-    let Preview {
-        added,
-        changed,
-        unchanged,
-        repeats,
-        default,
-        rows,
-    } = preview;
-    let mut summary = format!(
-        "{}, {changed} changed, {unchanged} as before.",
-        count(added, "new rule")
-    );
+    let Preview { added, changed, unchanged, repeats, default, rows } = preview;
+    let mut summary = format!("{}, {changed} changed, {unchanged} as before.", count(added, "new rule"));
     if repeats > 0 {
         summary += " Where the file names a site twice, the lower level counts.";
     }
     let unlisted = added + changed - rows.len();
-    let default = default
-        .map(|(old, level)| change("Sites without a rule".to_owned(), Some(old), level, None));
-    let row =
-        |(rule, old): (RuleRow, Option<Level>)| change(rule.site, old, rule.level, rule.warning);
+    let default = default.map(|(old, level)| change("Sites without a rule".to_owned(), Some(old), level, None));
+    let row = |(rule, old): (RuleRow, Option<Level>)| change(rule.site, old, rule.level, rule.warning);
     view! {
         <p id="import-summary">{summary}</p>
         <ul id="import-changes" class="list">{default} {rows.into_iter().map(row).collect_view()}</ul>
@@ -142,12 +114,7 @@ fn changes(preview: Preview) -> impl IntoView {
     }
 }
 
-fn change(
-    site: String,
-    old: Option<Level>,
-    level: Level,
-    warning: Option<String>,
-) -> impl IntoView {
+fn change(site: String, old: Option<Level>, level: Level, warning: Option<String>) -> impl IntoView {
     view! {
         <li class="row">
             <div class="grow">

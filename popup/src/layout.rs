@@ -26,10 +26,7 @@ impl Page {
     const ALL: [Self; 3] = [Self::Rules, Self::Access, Self::Activity];
 
     pub fn named(name: &str) -> Self {
-        Self::ALL
-            .into_iter()
-            .find(|page| page.title().eq_ignore_ascii_case(name))
-            .unwrap_or(Self::Rules)
+        Self::ALL.into_iter().find(|page| page.title().eq_ignore_ascii_case(name)).unwrap_or(Self::Rules)
     }
 
     fn title(self) -> &'static str {

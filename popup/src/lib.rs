@@ -43,8 +43,6 @@ fn start() {
             }
         });
         // The time to this mark is the popup's opening time.
-        window()
-            .performance()
-            .map(|timeline| timeline.mark("shown"));
+        window().performance().map(|timeline| timeline.mark("shown"));
     });
 }

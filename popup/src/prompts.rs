@@ -29,15 +29,8 @@ const HANDOVER: &[Choice] = &[(Answer::Once, "once", "Take over", "yes"), DECLIN
 pub fn Prompts() -> impl IntoView {
     let prompts = worker().pick(|view| view.prompts.clone());
     let news = move || {
-        prompts.with(|all| {
-            all.last().map(|last| {
-                format!(
-                    "{} waiting. {}.",
-                    count(all.len(), "request"),
-                    last.headline()
-                )
-            })
-        })
+        prompts
+            .with(|all| all.last().map(|last| format!("{} waiting. {}.", count(all.len(), "request"), last.headline())))
     };
     view! {
         <p class="unseen" role="status">{news}</p>
@@ -53,12 +46,7 @@ fn Prompt(prompt: PromptView) -> impl IntoView {
     let id = prompt.id;
     // A change above the prompt moves it, perhaps under a pointer that is about to click.
     let above = worker.pick(move |view| {
-        let prompts: Vec<_> = view
-            .prompts
-            .iter()
-            .take_while(|other| other.id != id)
-            .cloned()
-            .collect();
+        let prompts: Vec<_> = view.prompts.iter().take_while(|other| other.id != id).cloned().collect();
         (prompts, view.handovers.len(), view.status.troubles.len())
     });
     let guarded = unsettled(above, true);
@@ -76,11 +64,7 @@ fn Prompt(prompt: PromptView) -> impl IntoView {
         Asks::Handover { .. } => ("handover", HANDOVER),
     };
     let heading = format!("prompt-{id}");
-    let wants = if prompt.agents.len() > 1 {
-        " want "
-    } else {
-        " wants "
-    };
+    let wants = if prompt.agents.len() > 1 { " want " } else { " wants " };
     view! {
         <section class="card attention prompt" data-kind=kind aria-labelledby=heading.clone()>
             <h2 id=heading.clone()>
@@ -110,18 +94,12 @@ fn details(asks: Asks) -> AnyView {
             }
             .into_any()
         }
-        Asks::Upload {
-            origin,
-            field: name,
-            files,
-        } => {
+        Asks::Upload { origin, field: name, files } => {
             let file = |name| view! { <li><bdi>{name}</bdi></li> };
-            view! { {site(origin)} {field(name)} <ul class="files">{files.into_iter().map(file).collect_view()}</ul> }.into_any()
+            view! { {site(origin)} {field(name)} <ul class="files">{files.into_iter().map(file).collect_view()}</ul> }
+                .into_any()
         }
-        Asks::Secret {
-            origin,
-            field: name,
-        } => view! { {site(origin)} {field(name)} }.into_any(),
+        Asks::Secret { origin, field: name } => view! { {site(origin)} {field(name)} }.into_any(),
         Asks::Handover { origin } => view! {
             {site(origin)}
             <p class="soft">"No agent sees the tab until you hand it back."</p>
@@ -130,13 +108,7 @@ fn details(asks: Asks) -> AnyView {
     }
 }
 
-fn wanted(
-    WantedView {
-        origin,
-        level,
-        note,
-    }: WantedView,
-) -> impl IntoView {
+fn wanted(WantedView { origin, level, note }: WantedView) -> impl IntoView {
     view! {
         <li>
             <p class="site"><Origin origin /><Chip level /></p>

@@ -32,14 +32,9 @@ fn DefaultLevel() -> impl IntoView {
     let worker = worker();
     let level = worker.pick(|view| view.default);
     let meaning = move || match level.get() {
-        Level::Deny => {
-            "Listed sites only: anywhere else, agents cannot ask and shares do nothing.".to_owned()
-        }
+        Level::Deny => "Listed sites only: anywhere else, agents cannot ask and shares do nothing.".to_owned(),
         Level::Ask => "Agents must ask you first.".to_owned(),
-        level => format!(
-            "{} without asking, on every site that you are signed in to.",
-            plain_words(level)
-        ),
+        level => format!("{} without asking, on every site that you are signed in to.", plain_words(level)),
     };
     view! {
         <section class="card">
@@ -57,21 +52,15 @@ fn AddRule() -> impl IntoView {
     let add = move |event: web_sys::SubmitEvent| {
         event.prevent_default();
         let level = level.get_untracked();
-        ask(
-            Message::Intent(Intent::SetRule {
-                site: site.get_untracked(),
-                level,
-            }),
-            move |answer| {
-                result.set(Some(answer.map(|outcome| {
-                    site.set(String::new());
-                    match outcome {
-                        Outcome::Text(stored) => format!("Saved as {stored}: {level}."),
-                        _ => String::new(),
-                    }
-                })));
-            },
-        );
+        ask(Message::Intent(Intent::SetRule { site: site.get_untracked(), level }), move |answer| {
+            result.set(Some(answer.map(|outcome| {
+                site.set(String::new());
+                match outcome {
+                    Outcome::Text(stored) => format!("Saved as {stored}: {level}."),
+                    _ => String::new(),
+                }
+            })));
+        });
     };
     view! {
         <form class="row" on:submit=add>
@@ -101,39 +90,20 @@ fn RuleList() -> impl IntoView {
     let page = RwSignal::new(RulePage::default());
     Effect::new(move || {
         follow(revision);
-        ask(
-            Message::Query(Query::Rules {
-                search: search.get(),
-                page: wanted.get(),
-            }),
-            move |answer| {
-                if let Ok(Outcome::Rules(found)) = answer {
-                    page.set(found);
-                }
-            },
-        );
+        ask(Message::Query(Query::Rules { search: search.get(), page: wanted.get() }), move |answer| {
+            if let Ok(Outcome::Rules(found)) = answer {
+                page.set(found);
+            }
+        });
     });
     let at = move || page.with(|page| page.page);
     let found = move || page.with(|page| page.found);
     let range = move || match found() {
-        0 if revision.get().1 == 0 => {
-            "No rules yet. Add one above, or answer a request with Always.".to_owned()
-        }
+        0 if revision.get().1 == 0 => "No rules yet. Add one above, or answer a request with Always.".to_owned(),
         found if found <= RULES_PER_PAGE => count(found, "rule"),
-        found => format!(
-            "{}–{} of {found} rules",
-            at() * RULES_PER_PAGE + 1,
-            found.min((at() + 1) * RULES_PER_PAGE)
-        ),
+        found => format!("{}–{} of {found} rules", at() * RULES_PER_PAGE + 1, found.min((at() + 1) * RULES_PER_PAGE)),
     };
-    let sites = move || {
-        page.with(|page| {
-            page.rows
-                .iter()
-                .map(|row| row.site.clone())
-                .collect::<Vec<_>>()
-        })
-    };
+    let sites = move || page.with(|page| page.rows.iter().map(|row| row.site.clone()).collect::<Vec<_>>());
     let find = move |event| {
         search.set(event_target_value(&event));
         wanted.set(0);
@@ -160,19 +130,11 @@ fn RuleList() -> impl IntoView {
 fn Row(site: String, page: RwSignal<RulePage>) -> impl IntoView {
     let worker = worker();
     let site = StoredValue::new(site);
-    let rule: Memo<Option<RuleRow>> = Memo::new(move |_| {
-        page.with(|page| {
-            page.rows
-                .iter()
-                .find(|row| row.site == *site.read_value())
-                .cloned()
-        })
-    });
+    let rule: Memo<Option<RuleRow>> =
+        Memo::new(move |_| page.with(|page| page.rows.iter().find(|row| row.site == *site.read_value()).cloned()));
     let remove = move |event| {
         keep_focus(&event);
-        worker.send(Intent::RemoveRule {
-            site: site.get_value(),
-        });
+        worker.send(Intent::RemoveRule { site: site.get_value() });
     };
     view! {
         <li class="row rule" data-site=site.get_value()>
@@ -199,18 +161,11 @@ fn TestAddress() -> impl IntoView {
         follow(revision);
         let address = address.get();
         let is_blank = address.trim().is_empty();
-        ask(Message::Query(Query::Test(address)), move |answer| {
-            result.set((!is_blank).then_some(answer))
-        });
+        ask(Message::Query(Query::Test(address)), move |answer| result.set((!is_blank).then_some(answer)));
     });
     let result = Memo::new(move |_| result.get());
     let show = move || match result.get()? {
-        Ok(Outcome::Test(Standing {
-            address,
-            level,
-            why,
-            ..
-        })) => Some(
+        Ok(Outcome::Test(Standing { address, level, why, .. })) => Some(
             view! {
                 <p class="site"><span class="pattern">{address}</span><Chip level /></p>
                 <p class="soft">{format!("{}. Decided by {why}.", plain_words(level))}</p>

@@ -24,11 +24,7 @@ pub struct Share {
 
 impl Share {
     pub fn new() -> Self {
-        let Terms {
-            level,
-            seconds,
-            frames,
-        } = Terms::default();
+        let Terms { level, seconds, frames } = Terms::default();
         Self {
             level: RwSignal::new(level),
             seconds: RwSignal::new(seconds),
@@ -39,12 +35,7 @@ impl Share {
     }
 
     pub fn tab(self, tab: TabId, address: String) -> Intent {
-        Intent::ShareTab {
-            tab,
-            address,
-            follow: self.follow.get_untracked(),
-            terms: self.terms(),
-        }
+        Intent::ShareTab { tab, address, follow: self.follow.get_untracked(), terms: self.terms() }
     }
 
     fn terms(self) -> Terms {
@@ -59,15 +50,10 @@ impl Share {
 #[component]
 pub fn ShareEverything(share: Share, disabled: Signal<bool>) -> impl IntoView {
     let worker = worker();
-    let offered = worker.pick(|view| {
-        view.default != Level::Deny && !view.grants.iter().any(|grant| grant.everything)
-    });
+    let offered = worker.pick(|view| view.default != Level::Deny && !view.grants.iter().any(|grant| grant.everything));
     let press = move |event| {
         keep_focus(&event);
-        worker.send(Intent::ShareEverything {
-            agent_tabs: share.agent_tabs.get_untracked(),
-            terms: share.terms(),
-        });
+        worker.send(Intent::ShareEverything { agent_tabs: share.agent_tabs.get_untracked(), terms: share.terms() });
     };
     view! {
         <Show when=move || offered.get()>

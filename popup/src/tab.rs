@@ -18,11 +18,7 @@ use crate::{
 #[component]
 pub fn ThisTab() -> impl IntoView {
     let worker = worker();
-    let site = worker.pick(|view| {
-        view.tab
-            .as_ref()
-            .and_then(|tab| Some((tab.id, tab.site.clone()?)))
-    });
+    let site = worker.pick(|view| view.tab.as_ref().and_then(|tab| Some((tab.id, tab.site.clone()?))));
     let reachable = Memo::new(move |_| site.with(Option::is_some));
     let share = Share::new();
     let content = move || {
@@ -56,31 +52,15 @@ fn Site(site: Memo<(TabId, SiteView)>, share: Share) -> impl IntoView {
     let standing = Memo::new(move |_| site.get().1.standing);
     let tab = Memo::new(move |_| site.with(|(tab, _)| *tab));
     let held = worker.pick(|view| view.tab.as_ref().is_some_and(|tab| tab.held));
-    let shared = worker.pick(move |view| {
-        view.grants
-            .iter()
-            .any(|grant| grant.tab == Some(tab.get()) && !grant.asleep)
-    });
+    let shared = worker.pick(move |view| view.grants.iter().any(|grant| grant.tab == Some(tab.get()) && !grant.asleep));
     // Just before a click, the page can move to another site, or a prompt or grant can come or go
     // and bring another control under the pointer.
-    let guarded = unsettled(
-        worker.pick(move |view| {
-            (
-                standing.get().origin,
-                view.prompts.clone(),
-                view.grants.len(),
-            )
-        }),
-        false,
-    );
+    let guarded =
+        unsettled(worker.pick(move |view| (standing.get().origin, view.prompts.clone(), view.grants.len())), false);
 
     let set_level = move |level: Level| {
         let address = standing.get_untracked().address;
-        worker.send(Intent::SetSite {
-            tab: tab.get_untracked(),
-            address,
-            level,
-        });
+        worker.send(Intent::SetSite { tab: tab.get_untracked(), address, level });
     };
     let share_tab = move |event| {
         keep_focus(&event);

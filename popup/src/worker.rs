@@ -69,10 +69,7 @@ impl Worker {
                 view.set(next);
             }
         });
-        Self {
-            view,
-            refusal: RwSignal::new(None),
-        }
+        Self { view, refusal: RwSignal::new(None) }
     }
 
     /// One part of the view, which notifies only when that part changes.
@@ -103,11 +100,7 @@ pub fn ask(message: Message, then: impl FnOnce(Answer) + 'static) {
     let (sender, answer) = oneshot::channel();
     LINE.with_borrow_mut(|line| {
         line.last_id += 1;
-        let text = serde_json::to_string(&ToWorker {
-            id: line.last_id,
-            message,
-        })
-        .unwrap_or_default();
+        let text = serde_json::to_string(&ToWorker { id: line.last_id, message }).unwrap_or_default();
         match (&mut line.held, &line.port) {
             (Some(held), _) => held.push(text),
             (None, Some(port)) if port.post(&text).is_ok() => {}

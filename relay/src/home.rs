@@ -26,24 +26,16 @@ pub struct Installed {
 
 /// An environment variable, with an empty one counted as unset.
 pub fn setting(name: &str) -> Option<String> {
-    env::var(name)
-        .ok()
-        .map(|value| value.trim().to_owned())
-        .filter(|value| !value.is_empty())
+    env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
 impl Home {
     pub fn from_env() -> Result<Self> {
         let dir = match env::var_os("TABLATCH_HOME").filter(|dir| !dir.is_empty()) {
             Some(dir) => path::absolute(dir)?,
-            None => env::home_dir()
-                .context("there is no home folder; set TABLATCH_HOME")?
-                .join(".tablatch"),
+            None => env::home_dir().context("there is no home folder; set TABLATCH_HOME")?.join(".tablatch"),
         };
-        let mut home = Self {
-            dir,
-            port: DEFAULT_PORT,
-        };
+        let mut home = Self { dir, port: DEFAULT_PORT };
         home.port = match setting("TABLATCH_PORT") {
             Some(text) => text.parse().ok().filter(|port| *port > 0).ok_or_else(|| {
                 Error::new(
@@ -51,9 +43,7 @@ impl Home {
                     format!("TABLATCH_PORT is {text:?}, and a port is a number from 1 to 65535"),
                 )
             })?,
-            None => home
-                .installed()
-                .map_or(DEFAULT_PORT, |installed| installed.port),
+            None => home.installed().map_or(DEFAULT_PORT, |installed| installed.port),
         };
         Ok(home)
     }
@@ -84,20 +74,11 @@ impl Home {
             fs::write(&draft, random()?).with_context(cannot)?;
             // Of two first runs at once, one wins and both read what it wrote.
             if let Err(lost) = draft.persist_noclobber(&path) {
-                ensure!(
-                    lost.error.kind() == ErrorKind::AlreadyExists,
-                    "{}: {lost}",
-                    cannot()
-                );
+                ensure!(lost.error.kind() == ErrorKind::AlreadyExists, "{}: {lost}", cannot());
             }
         }
-        let secret =
-            fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        ensure!(
-            secret.trim().len() >= 32,
-            "{} is damaged; delete it and run `tablatch install`",
-            path.display()
-        );
+        let secret = fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        ensure!(secret.trim().len() >= 32, "{} is damaged; delete it and run `tablatch install`", path.display());
         Ok(secret.trim().to_owned())
     }
 }

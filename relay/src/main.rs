@@ -25,10 +25,7 @@ Environment: TABLATCH_HOME, TABLATCH_PORT, TABLATCH_AGENT, TABLATCH_CHROME, TABL
 
 fn main() -> ExitCode {
     // Most runs name one method, and building the others' parsers would double their time.
-    let matches = match env::args_os()
-        .nth(1)
-        .and_then(|first| spec(first.to_str()?).ok())
-    {
+    let matches = match env::args_os().nth(1).and_then(|first| spec(first.to_str()?).ok()) {
         Some(spec) => root().subcommand(cli::command(spec, false)),
         None => everything(false),
     }
@@ -51,43 +48,24 @@ fn root() -> Command {
 }
 
 fn everything(completing: bool) -> Command {
-    let dir = |help| {
-        Arg::new("dir")
-            .long("dir")
-            .value_name("DIR")
-            .value_parser(value_parser!(PathBuf))
-            .help(help)
-    };
+    let dir = |help| Arg::new("dir").long("dir").value_name("DIR").value_parser(value_parser!(PathBuf)).help(help);
     let flag = |name| Arg::new(name).long(name).action(ArgAction::SetTrue);
-    root()
-        .subcommands(TABLE.iter().map(|spec| cli::command(spec, completing)))
-        .subcommands([
-            Command::new("install")
-                .about("Write or upgrade the extension's folder, and say how to load it.")
-                .arg(dir(
-                    "Where to write it, in place of TABLATCH_HOME/extension.",
-                )),
-            Command::new("uninstall")
-                .about("Stop the relay, and remove the extension's folder and its pairing."),
-            setup::launch::command(),
-            Command::new("serve")
-                .about("Run the relay in the foreground.")
-                .arg(flag("detach").hide(true)),
-            Command::new("stop").about("Stop the relay."),
-            Command::new("token")
-                .about("Print the bearer token, starting the relay if it is down."),
-            Command::new("doctor")
-                .about("Check each link in the chain, and give the fix for the first broken one."),
-            Command::new("mcp").about("Serve MCP on standard input and output."),
-            setup::skill::command(),
-            Command::new("completions")
-                .about("Print completions for a shell.")
-                .arg(
-                    Arg::new("shell")
-                        .required(true)
-                        .value_parser(value_parser!(clap_complete::Shell)),
-                ),
-        ])
+    root().subcommands(TABLE.iter().map(|spec| cli::command(spec, completing))).subcommands([
+        Command::new("install")
+            .about("Write or upgrade the extension's folder, and say how to load it.")
+            .arg(dir("Where to write it, in place of TABLATCH_HOME/extension.")),
+        Command::new("uninstall").about("Stop the relay, and remove the extension's folder and its pairing."),
+        setup::launch::command(),
+        Command::new("serve").about("Run the relay in the foreground.").arg(flag("detach").hide(true)),
+        Command::new("stop").about("Stop the relay."),
+        Command::new("token").about("Print the bearer token, starting the relay if it is down."),
+        Command::new("doctor").about("Check each link in the chain, and give the fix for the first broken one."),
+        Command::new("mcp").about("Serve MCP on standard input and output."),
+        setup::skill::command(),
+        Command::new("completions")
+            .about("Print completions for a shell.")
+            .arg(Arg::new("shell").required(true).value_parser(value_parser!(clap_complete::Shell))),
+    ])
 }
 
 fn run(name: &str, args: &ArgMatches) -> Result<()> {
@@ -100,18 +78,11 @@ fn run(name: &str, args: &ArgMatches) -> Result<()> {
         "skill" => setup::skill::run(args)?,
         "launch" => setup::launch::run(&home, args)?,
         "serve" => serve::run(&home, args.get_flag("detach"))?,
-        "stop" => output::say(if client::stop(&home)? {
-            "stopped the relay"
-        } else {
-            "the relay was not running"
-        }),
+        "stop" => output::say(if client::stop(&home)? { "stopped the relay" } else { "the relay was not running" }),
         "token" => output::say(&Connection::open(&home)?.token),
         _ => {
-            let (shell, mut script) = (
-                args.get_one::<clap_complete::Shell>("shell")
-                    .expect("it is required"),
-                Vec::new(),
-            );
+            let (shell, mut script) =
+                (args.get_one::<clap_complete::Shell>("shell").expect("it is required"), Vec::new());
             clap_complete::generate(*shell, &mut everything(true), "tablatch", &mut script);
             output::say(&String::from_utf8(script)?);
         }

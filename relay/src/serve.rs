@@ -17,25 +17,14 @@ pub fn run(home: &Home, detach: bool) -> Result<()> {
     let secret = home.secret()?;
     // A Unix socket's path may have only about 100 bytes, so the relay names its files relatively.
     env::set_current_dir(&home.dir)?;
-    let server = match Server::bind(Config {
-        home: ".".into(),
-        port: home.port,
-        secret,
-        build: BUILD.to_owned(),
-    }) {
+    let server = match Server::bind(Config { home: ".".into(), port: home.port, secret, build: BUILD.to_owned() }) {
         Err(error) if error.kind() == ErrorKind::AddrInUse => {
             bail!(
                 "port {} is taken; `tablatch stop` ends a relay of yours, and TABLATCH_PORT picks another port",
                 home.port
             )
         }
-        bound => bound.with_context(|| {
-            format!(
-                "cannot serve port {} from {}",
-                home.port,
-                home.dir.display()
-            )
-        })?,
+        bound => bound.with_context(|| format!("cannot serve port {} from {}", home.port, home.dir.display()))?,
     };
     output::say(&format!("listening on http://127.0.0.1:{}", server.port()));
     let port = server.port();
@@ -52,8 +41,7 @@ fn route(relay: &Relay, exchange: Exchange, port: u16) {
         }
         (_, "/stop") => exchange.only_post(),
         _ => exchange.fail(
-            Error::new(Code::NotFound, "there is no such route")
-                .hint("POST to /rpc or /mcp, or GET /openapi.json"),
+            Error::new(Code::NotFound, "there is no such route").hint("POST to /rpc or /mcp, or GET /openapi.json"),
         ),
     }
 }
@@ -66,9 +54,7 @@ fn prepare_process(detach: bool) {
     }
     // macOS allows 256 descriptors by default, which is fewer than the relay's limits need.
     let mut limit = getrlimit(Resource::Nofile);
-    limit.current = limit
-        .current
-        .map(|now| now.max(limit.maximum.unwrap_or(u64::MAX).min(2048)));
+    limit.current = limit.current.map(|now| now.max(limit.maximum.unwrap_or(u64::MAX).min(2048)));
     let _ = setrlimit(Resource::Nofile, limit);
 }
 

@@ -17,10 +17,7 @@ impl Camera {
         let toolbar = popup.count(".toolbar") > 0;
         let (width, scale) = if toolbar { (380, 1.5) } else { (900, 1.0) };
         popup.wait_for("!document.querySelector('.prompt :disabled, #site-level :disabled')");
-        popup.cdp(
-            "Input.dispatchMouseEvent",
-            json!({ "type": "mouseMoved", "x": 0, "y": 0 }),
-        );
+        popup.cdp("Input.dispatchMouseEvent", json!({ "type": "mouseMoved", "x": 0, "y": 0 }));
         let resize = |height| {
             let metrics = json!({ "width": width, "height": height, "deviceScaleFactor": scale, "mobile": false });
             popup.cdp("Emulation.setDeviceMetricsOverride", metrics);
@@ -29,26 +26,14 @@ impl Camera {
         resize(popup.eval("document.body.offsetHeight"));
         for scheme in ["light", "dark"] {
             let features = json!([{ "name": "prefers-color-scheme", "value": scheme }]);
-            popup.cdp(
-                "Emulation.setEmulatedMedia",
-                json!({ "features": features }),
-            );
-            fs::write(
-                self.0.join(format!("{name}-{scheme}.png")),
-                popup.screenshot(),
-            )
-            .unwrap();
+            popup.cdp("Emulation.setEmulatedMedia", json!({ "features": features }));
+            fs::write(self.0.join(format!("{name}-{scheme}.png")), popup.screenshot()).unwrap();
         }
     }
 }
 
 fn main() {
-    let camera = Camera(
-        env::args_os()
-            .nth(1)
-            .expect("name a folder for the images")
-            .into(),
-    );
+    let camera = Camera(env::args_os().nth(1).expect("name a folder for the images").into());
     fs::create_dir_all(&camera.0).unwrap();
     let rig = Rig::start();
     rig.site.page("/", FORM);
@@ -75,13 +60,10 @@ fn requests(rig: &Rig, camera: &Camera) {
     camera.shoot("share-options", &popup);
     popup.share();
     popup.click("#share-options summary");
-    let tab = agent.ok("tabs", json!({})).data["tabs"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .find(|row| row["level"] == "act")
-        .unwrap()["tab"]
-        .clone();
+    let tab =
+        agent.ok("tabs", json!({})).data["tabs"].as_array().unwrap().iter().find(|row| row["level"] == "act").unwrap()
+            ["tab"]
+            .clone();
     agent.ok("snapshot", json!({ "tab": tab }));
     agent.ok("click", json!({ "target": "button" }));
     popup.wait_for_text("click shop");
@@ -90,26 +72,10 @@ fn requests(rig: &Rig, camera: &Camera) {
     let files = json!([{ "name": "receipt.pdf", "base64": BASE64_STANDARD.encode([0; 48_000]) }]);
     let long = "accounts.example.com.sign-in.a-rather-long-name.example.net";
     for (name, method, params) in [
-        (
-            "secret",
-            "fill",
-            json!({ "target": "#secret", "value": "x" }),
-        ),
-        (
-            "upload",
-            "upload",
-            json!({ "target": "#file", "files": files }),
-        ),
-        (
-            "several",
-            "request_access",
-            json!({ "sites": [long, "localhost:3000"], "level": "full" }),
-        ),
-        (
-            "handover",
-            "handover",
-            json!({ "message": "Please sign in, then hand the tab back" }),
-        ),
+        ("secret", "fill", json!({ "target": "#secret", "value": "x" })),
+        ("upload", "upload", json!({ "target": "#file", "files": files })),
+        ("several", "request_access", json!({ "sites": [long, "localhost:3000"], "level": "full" })),
+        ("handover", "handover", json!({ "message": "Please sign in, then hand the tab back" })),
     ] {
         let asking = agent.spawn(method, params);
         popup.prompt();
@@ -137,10 +103,7 @@ fn pages(rig: &Rig, camera: &Camera) {
         ("bank.example", "deny"),
         ("help.bank.example", "read"),
     ]);
-    rig.agent("coder").ok(
-        "limit",
-        json!({ "site": "admin.example.org", "level": "deny" }),
-    );
+    rig.agent("coder").ok("limit", json!({ "site": "admin.example.org", "level": "deny" }));
     let rules = rig.browser.settings("rules");
     rules.fill("#test-address", "tracker.example.com/team/board");
     rules.wait_for_any("#test-result .chip");
@@ -156,28 +119,17 @@ fn pages(rig: &Rig, camera: &Camera) {
 
 fn timings(rig: &Rig) {
     let sites: Vec<_> = (0..10_000).map(|n| format!("site{n:05}.example")).collect();
-    rig.browser.set_rules(
-        &sites
-            .iter()
-            .map(|site| (&**site, "read"))
-            .collect::<Vec<_>>(),
-    );
+    rig.browser.set_rules(&sites.iter().map(|site| (&**site, "read")).collect::<Vec<_>>());
     let report = |what: &str, mut measure: Box<dyn FnMut(usize) -> f64>| {
         let mut times: Vec<f64> = (0..11).map(&mut measure).collect();
         times.sort_by(f64::total_cmp);
-        println!(
-            "{what:<44} median {:>4.0} ms, worst {:>4.0} ms",
-            times[5], times[10]
-        );
+        println!("{what:<44} median {:>4.0} ms, worst {:>4.0} ms", times[5], times[10]);
     };
     report(
         "opening to the first screen, 10,000 rules",
         Box::new(|_| {
             let popup = rig.browser.toolbar();
-            popup
-                .eval("performance.getEntriesByName('shown')[0].startTime")
-                .as_f64()
-                .unwrap()
+            popup.eval("performance.getEntriesByName('shown')[0].startTime").as_f64().unwrap()
         }),
     );
     let rules = rig.browser.settings("rules");
@@ -198,10 +150,7 @@ fn timings(rig: &Rig) {
                 n / 2 + 1,
                 n % 2
             );
-            until_shown(
-                search,
-                format!("get('[data-site^=site0{}{}]')", n / 2 + 1, n % 2),
-            )
+            until_shown(search, format!("get('[data-site^=site0{}{}]')", n / 2 + 1, n % 2))
         }),
     );
     report(

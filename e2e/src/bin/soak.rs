@@ -23,10 +23,7 @@ const PAGE: &str = r#"<title>Soak</title><label>Note <input></label>
 <button onclick="navigator.sendBeacon('/pressed' + location.search, document.querySelector('input').value); this.nextSibling.textContent++">Send</button><output>0</output>"#;
 
 fn option(name: &str, default: u64) -> u64 {
-    env::args()
-        .skip_while(|arg| arg != name)
-        .nth(1)
-        .map_or(default, |value| value.parse().expect("a number"))
+    env::args().skip_while(|arg| arg != name).nth(1).map_or(default, |value| value.parse().expect("a number"))
 }
 
 /// SplitMix64.
@@ -62,43 +59,16 @@ impl Soak {
     }
 
     /// A call that finds the relay down, or loses it, has the outcome `relay_down`.
-    fn call(
-        &self,
-        agent: &tablatch_e2e::Agent,
-        method: &str,
-        params: Value,
-    ) -> (String, Option<Reply>) {
+    fn call(&self, agent: &tablatch_e2e::Agent, method: &str, params: Value) -> (String, Option<Reply>) {
         let started = Instant::now();
         let reply = agent.try_rpc(method, params).ok();
-        assert!(
-            started.elapsed() < LATE,
-            "{method} was answered after {:?}",
-            started.elapsed()
-        );
-        let outcome = reply
-            .as_ref()
-            .map_or(
-                "relay_down",
-                |reply| if reply.ok { "ok" } else { &reply.code },
-            )
-            .to_owned();
-        assert!(
-            !["internal", "denied", "approval_pending"].contains(&outcome.as_str()),
-            "{method}: {reply:?}"
-        );
-        *self
-            .outcomes
-            .lock()
-            .unwrap()
-            .entry(outcome.clone())
-            .or_default() += 1;
+        assert!(started.elapsed() < LATE, "{method} was answered after {:?}", started.elapsed());
+        let outcome = reply.as_ref().map_or("relay_down", |reply| if reply.ok { "ok" } else { &reply.code }).to_owned();
+        assert!(!["internal", "denied", "approval_pending"].contains(&outcome.as_str()), "{method}: {reply:?}");
+        *self.outcomes.lock().unwrap().entry(outcome.clone()).or_default() += 1;
         self.sent.fetch_add(1, Relaxed);
         if ["relay_down", "unauthorized"].contains(&outcome.as_str()) {
-            until("the relay is back", || {
-                agent
-                    .try_rpc("status", json!({}))
-                    .is_ok_and(|reply| reply.ok)
-            });
+            until("the relay is back", || agent.try_rpc("status", json!({})).is_ok_and(|reply| reply.ok));
         }
         (outcome, reply)
     }
@@ -116,23 +86,18 @@ impl Soak {
                 0..4 => {
                     notes += 1;
                     let note = format!("{name}/{notes}");
-                    let (filled, _) =
-                        self.call(&agent, "fill", json!({ "target": "input", "value": note }));
+                    let (filled, _) = self.call(&agent, "fill", json!({ "target": "input", "value": note }));
                     if filled != "ok" {
                         filled
                     } else {
-                        let (clicked, _) =
-                            self.call(&agent, "click", json!({ "target": "button" }));
+                        let (clicked, _) = self.call(&agent, "click", json!({ "target": "button" }));
                         self.clicks.lock().unwrap().push((note, clicked.clone()));
                         clicked
                     }
                 }
                 roll => {
-                    let (outcome, reply) = self.call(
-                        &agent,
-                        ["snapshot", "text", "tabs"][roll as usize % 3],
-                        json!({}),
-                    );
+                    let (outcome, reply) =
+                        self.call(&agent, ["snapshot", "text", "tabs"][roll as usize % 3], json!({}));
                     // A note on an agent's page is always its own.
                     let shown = reply
                         .iter()
@@ -159,11 +124,7 @@ impl Soak {
             }
             self.wait_for(next);
             // The first three turns make sure that a short run has every kind.
-            let fault = ["relay", "worker", "tab"][if turn < 3 {
-                turn
-            } else {
-                dice.below(3) as usize
-            }];
+            let fault = ["relay", "worker", "tab"][if turn < 3 { turn } else { dice.below(3) as usize }];
             match fault {
                 "relay" => self.rig.relay.restart(),
                 "worker" => self.rig.browser.stop_worker(),
@@ -177,10 +138,7 @@ impl Soak {
                         .collect();
                     let victim = tabs.get(dice.below(tabs.len().max(1) as u64) as usize);
                     victim.map(|tab| {
-                        self.rig
-                            .browser
-                            .pipe()
-                            .call("Target.closeTarget", json!({ "targetId": tab["targetId"] }))
+                        self.rig.browser.pipe().call("Target.closeTarget", json!({ "targetId": tab["targetId"] }))
                     });
                 }
             }
@@ -194,12 +152,7 @@ impl Soak {
         let resident = |pid| memory_kb(pid, "VmRSS");
         [
             resident(self.rig.relay.describe()["pid"].as_u64().unwrap()),
-            self.rig
-                .browser
-                .extension_pids()
-                .into_iter()
-                .map(resident)
-                .sum(),
+            self.rig.browser.extension_pids().into_iter().map(resident).sum(),
         ]
     }
 
@@ -214,11 +167,7 @@ impl Soak {
 }
 
 fn main() {
-    let (commands, agents, seed) = (
-        option("--commands", 20_000),
-        option("--agents", 16),
-        option("--seed", 1),
-    );
+    let (commands, agents, seed) = (option("--commands", 20_000), option("--agents", 16), option("--seed", 1));
     // A failed check in one thread must end the others.
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
@@ -229,22 +178,13 @@ fn main() {
     let rig = Rig::with_rules(&[("soak.localhost", "act"), ("closed.localhost", "deny")]);
     rig.site.page("/soak", PAGE);
     rig.site.page("/pressed", "");
-    let soak = Soak {
-        rig,
-        commands,
-        sent: 0.into(),
-        outcomes: Mutex::default(),
-        clicks: Mutex::default(),
-    };
+    let soak = Soak { rig, commands, sent: 0.into(), outcomes: Mutex::default(), clicks: Mutex::default() };
     let (rig, started) = (&soak.rig, Instant::now());
 
     // A restart hides a leak, so the last half runs undisturbed and memory is read across it.
     let mut memory = Vec::new();
     soak.crowd(agents, seed, || {
-        println!(
-            "killed: {:?}",
-            soak.break_things(option("--fault-every", 250), Dice(seed), commands / 2)
-        );
+        println!("killed: {:?}", soak.break_things(option("--fault-every", 250), Dice(seed), commands / 2));
         for eighths in [5, 8] {
             soak.wait_for(commands * eighths / 8);
             memory.push(soak.memory());
@@ -274,31 +214,16 @@ fn main() {
             _ => 0..=0,
         };
         let count = presses.remove(note).unwrap_or(0);
-        assert!(
-            allowed.contains(&count),
-            "the click for {note} was answered {outcome} and happened {count} times"
-        );
+        assert!(allowed.contains(&count), "the click for {note} was answered {outcome} and happened {count} times");
     }
-    assert!(
-        presses.is_empty(),
-        "presses that no one asked for: {presses:?}"
-    );
+    assert!(presses.is_empty(), "presses that no one asked for: {presses:?}");
     let done = clicks.iter().filter(|click| click.1 == "ok").count();
-    assert!(
-        done * 2 > clicks.len(),
-        "only {done} of {} clicks worked",
-        clicks.len()
-    );
-    println!(
-        "{} clicks: none twice, none in another agent's tab, none against its reply",
-        clicks.len()
-    );
+    assert!(done * 2 > clicks.len(), "only {done} of {} clicks worked", clicks.len());
+    println!("{} clicks: none twice, none in another agent's tab, none against its reply", clicks.len());
 
     println!("{}", rig.ok("audit", json!({ "verify": true })).text);
-    rig.ok("policy", json!({ "site": "soak.localhost" }))
-        .has("act");
-    rig.rpc("open", json!({ "url": rig.url("closed", "/") }))
-        .fails("denied");
+    rig.ok("policy", json!({ "site": "soak.localhost" })).has("act");
+    rig.rpc("open", json!({ "url": rig.url("closed", "/") })).fails("denied");
 
     for (part, name, slack_kb) in [(0, "relay", 4_000), (1, "extension", 60_000)] {
         let (before, after) = (memory[0][part], memory[1][part]);

@@ -25,9 +25,7 @@ fn keys_arrive_as_typed() {
     tab.holds("area.value", json!("A\n\t1"));
     tab.fill("#rich", "one <b>\ntwo");
     tab.holds("rich.innerText", json!("one <b>\ntwo"));
-    tab.rpc("press", json!({ "key": "Control+Nope" }))
-        .fails("bad_request")
-        .has("Nope");
+    tab.rpc("press", json!({ "key": "Control+Nope" })).fails("bad_request").has("Nope");
 }
 
 #[test]
@@ -40,17 +38,9 @@ fn suggestions_come_in_the_reply_and_can_be_picked() {
         box.onclick = (event) => { log.push(city.value = event.target.closest('div').textContent); box.innerHTML = '' }</script>"#,
     );
     tab.fill("#city", "Os").has("Oslo").has("Osaka");
-    tab.ok(
-        "fill",
-        json!({ "target": "#city", "value": "O", "pick": "Osaka" }),
-    );
+    tab.ok("fill", json!({ "target": "#city", "value": "O", "pick": "Osaka" }));
     tab.logged(&["Osaka"]);
-    tab.rpc(
-        "fill",
-        json!({ "target": "#city", "value": "L", "pick": "Rome" }),
-    )
-    .fails("not_found")
-    .has("Lima");
+    tab.rpc("fill", json!({ "target": "#city", "value": "L", "pick": "Rome" })).fails("not_found").has("Lima");
     tab.ok("select", json!({ "target": "#fruit", "value": "plum" }));
     tab.holds("fruit.value", json!("Plum"));
 }
@@ -69,33 +59,17 @@ fn a_field_that_cannot_take_the_value_says_why() {
     fill("#stuck", "true").fails("value_rejected");
     fill("#size", "M").fails("disabled");
     fill("#size", "XL").fails("not_found").has(r#""S", "M""#);
-    tab.holds(
-        "[first.value, day.value, size.value]",
-        json!(["", "today", "S"]),
-    );
+    tab.holds("[first.value, day.value, size.value]", json!(["", "today", "S"]));
     let fields = json!([{ "target": "#dial", "value": 6 }, { "target": "#none", "value": "b" }, { "target": "#first", "value": "c" }]);
-    tab.rpc("fill", json!({ "fields": fields }))
-        .fails("not_found")
-        .has("before that: filled");
+    tab.rpc("fill", json!({ "fields": fields })).fails("not_found").has("before that: filled");
     tab.holds("[dial.ariaValueNow, first.value]", json!(["6", ""]));
 }
 
 #[test]
 fn typing_follows_a_code_from_box_to_box() {
     let boxes = r#"<input maxlength=1 inputmode=numeric oninput="setTimeout(() => this.nextSibling.focus(), 30)">"#;
-    let tab = Tab::with(
-        &crate::RIG,
-        "app",
-        &format!(
-            "<form id=code>{}<button>Go</button></form>",
-            boxes.repeat(4)
-        ),
-    );
-    tab.ok(
-        "type",
-        json!({ "target": "input:first-child", "text": "9071" }),
-    )
-    .lacks("9071");
+    let tab = Tab::with(&crate::RIG, "app", &format!("<form id=code>{}<button>Go</button></form>", boxes.repeat(4)));
+    tab.ok("type", json!({ "target": "input:first-child", "text": "9071" })).lacks("9071");
     tab.holds("[...code].map((box) => box.value).join('')", json!("9071"));
 }
 
@@ -106,9 +80,6 @@ fn enter_waits_for_a_page_that_takes_in_text_as_it_draws() {
         line.oninput = () => later(() => model = line.value);
         line.onkeydown = (event) => { if (event.key === 'Enter') log.push(model) }</script>"#,
     );
-    tab.ok(
-        "type",
-        json!({ "target": "#line", "text": "milk", "enter": true }),
-    );
+    tab.ok("type", json!({ "target": "#line", "text": "milk", "enter": true }));
     tab.logged(&["milk"]);
 }

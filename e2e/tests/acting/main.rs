@@ -43,21 +43,14 @@ impl Tab {
     fn at(rig: &Rig, host: &str, path: &str) -> Self {
         let name = unique();
         let agent = rig.agent(&name);
-        agent.ok(
-            "open",
-            json!({ "url": rig.url(host, &format!("{path}?{name}")) }),
-        );
-        Self {
-            agent,
-            page: rig.browser.page(&name),
-        }
+        agent.ok("open", json!({ "url": rig.url(host, &format!("{path}?{name}")) }));
+        Self { agent, page: rig.browser.page(&name) }
     }
 
     /// The page has a list `log` for its handlers to write to.
     fn with(rig: &Rig, host: &str, html: &str) -> Self {
         let path = format!("/{}", unique());
-        rig.site
-            .page(&path, &format!("<script>log = []</script>{html}"));
+        rig.site.page(&path, &format!("<script>log = []</script>{html}"));
         Self::at(rig, host, &path)
     }
 

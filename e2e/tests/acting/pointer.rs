@@ -4,7 +4,8 @@ use tablatch_e2e::json;
 
 use crate::{RIG, Tab};
 
-const LOG_CLICKS: &str = "<script>addEventListener('click', (event) => log.push(event.target.id + (event.isTrusted ? '' : '?')))</script>";
+const LOG_CLICKS: &str =
+    "<script>addEventListener('click', (event) => log.push(event.target.id + (event.isTrusted ? '' : '?')))</script>";
 
 #[test]
 fn awkward_places_are_reached() {
@@ -22,9 +23,7 @@ fn awkward_places_are_reached() {
         <div id=host></div><div style="height: 3000px"></div>
         <script>host.attachShadow({{ mode: 'closed' }}).innerHTML = '<button onclick="log.push(`shadow`)">Shadowed</button>'</script>"#
     ));
-    for id in [
-        "far", "wrapped", "inner", "zoomed", "row", "starter", "moving",
-    ] {
+    for id in ["far", "wrapped", "inner", "zoomed", "row", "starter", "moving"] {
         tab.click(&format!("#{id}"));
         tab.logged(&[id]);
     }
@@ -59,16 +58,10 @@ fn obstacles_are_named_and_nothing_is_clicked() {
     ));
     let gone = tab.ok("snapshot", json!({})).ref_of("Gone");
     tab.page.eval("gone.remove()");
-    tab.rpc("click", json!({ "target": gone }))
-        .fails("stale_ref");
-    tab.rpc("click", json!({ "target": "#off" }))
-        .fails("disabled");
-    tab.rpc("click", json!({ "target": "#unseen" }))
-        .fails("covered")
-        .has("not visible");
-    tab.rpc("click", json!({ "target": "#under" }))
-        .fails("covered")
-        .has("Cookies");
+    tab.rpc("click", json!({ "target": gone })).fails("stale_ref");
+    tab.rpc("click", json!({ "target": "#off" })).fails("disabled");
+    tab.rpc("click", json!({ "target": "#unseen" })).fails("covered").has("not visible");
+    tab.rpc("click", json!({ "target": "#under" })).fails("covered").has("Cookies");
     tab.logged(&[]);
 }
 
@@ -79,11 +72,7 @@ fn buttons_counts_modifiers_and_points_arrive() {
         <script>for (const type of ['click', 'dblclick', 'contextmenu']) pad.addEventListener(type, (event) => {
           event.preventDefault(); log.push([type, event.x, event.y, event.shiftKey].join()) })</script>"#,
     );
-    tab.ok(
-        "click",
-        json!({ "target": "40,30", "modifiers": ["Shift"] }),
-    )
-    .has("nothing changed");
+    tab.ok("click", json!({ "target": "40,30", "modifiers": ["Shift"] })).has("nothing changed");
     tab.ok("click", json!({ "target": "#pad", "button": "right" }));
     tab.ok("click", json!({ "target": "9,9", "count": 2 }));
     tab.logged(&[
@@ -125,15 +114,8 @@ fn a_thousand_clicks_on_a_restless_list_never_hit_a_wrong_row() {
         })()</script>"#,
     );
     let mut clicked = Vec::new();
-    for name in ["Ash", "Birch", "Cedar", "Elm", "Fir", "Oak"]
-        .iter()
-        .cycle()
-        .take(1_000)
-    {
-        let reply = tab.agent.rpc(
-            "click",
-            json!({ "target": format!(r#"button "Cut" in "{name}""#) }),
-        );
+    for name in ["Ash", "Birch", "Cedar", "Elm", "Fir", "Oak"].iter().cycle().take(1_000) {
+        let reply = tab.agent.rpc("click", json!({ "target": format!(r#"button "Cut" in "{name}""#) }));
         match reply.code.as_str() {
             _ if reply.ok => clicked.push(*name),
             "stale_ref" | "covered" => {}
@@ -151,24 +133,12 @@ fn emulation_applies_and_is_undone() {
         r#"{LOG_CLICKS}<style>@media (prefers-color-scheme: light) {{ p {{ display: none }} }}</style><p>Night</p><button id=right style="float: right">Right</button>"#
     ));
     let width = tab.page.eval("screen.width");
-    tab.ok(
-        "emulate",
-        json!({ "width": 390, "height": 844, "mobile": true, "scale": 2 }),
-    );
-    tab.ok(
-        "emulate",
-        json!({ "color_scheme": "dark", "offline": true }),
-    )
-    .has("width 390")
-    .has("Night");
-    tab.holds(
-        "[screen.width, devicePixelRatio, navigator.onLine]",
-        json!([390, 2, false]),
-    );
+    tab.ok("emulate", json!({ "width": 390, "height": 844, "mobile": true, "scale": 2 }));
+    tab.ok("emulate", json!({ "color_scheme": "dark", "offline": true })).has("width 390").has("Night");
+    tab.holds("[screen.width, devicePixelRatio, navigator.onLine]", json!([390, 2, false]));
     tab.click("#right");
     tab.logged(&["right"]);
     tab.ok("emulate", json!({})).has("off");
     tab.holds("[screen.width, navigator.onLine]", json!([width, true]));
-    tab.rpc("emulate", json!({ "width": 0 }))
-        .fails("bad_request");
+    tab.rpc("emulate", json!({ "width": 0 })).fails("bad_request");
 }

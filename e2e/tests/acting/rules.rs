@@ -15,24 +15,15 @@ fn no_input_reaches_a_frame_below_act() {
         <script>onmessage = (event) => Array.isArray(event.data) && log.push(...event.data)</script>"#,
         RIG.url("docs", "/listening")
     ));
-    tab.rpc("click", json!({ "target": "50,100" }))
-        .fails("denied");
-    tab.rpc("hover", json!({ "target": "#inner" }))
-        .fails("denied");
-    tab.rpc("fill", json!({ "target": "#inner", "value": "x" }))
-        .fails("denied");
-    tab.rpc("drag", json!({ "target": "#below", "by": "0,-100" }))
-        .fails("denied");
+    tab.rpc("click", json!({ "target": "50,100" })).fails("denied");
+    tab.rpc("hover", json!({ "target": "#inner" })).fails("denied");
+    tab.rpc("fill", json!({ "target": "#inner", "value": "x" })).fails("denied");
+    tab.rpc("drag", json!({ "target": "#below", "by": "0,-100" })).fails("denied");
     tab.ok("drag", json!({ "target": "#below", "to": "#before" }));
-    tab.rpc(
-        "press",
-        json!({ "target": "#before", "key": "Tab", "repeat": 2 }),
-    )
-    .fails("denied");
+    tab.rpc("press", json!({ "target": "#before", "key": "Tab", "repeat": 2 })).fails("denied");
     tab.rpc("press", json!({ "key": "a" })).fails("denied");
     tab.rpc("type", json!({ "text": "a" })).fails("denied");
-    tab.rpc("type", json!({ "target": "#pusher", "text": "abc" }))
-        .fails("denied");
+    tab.rpc("type", json!({ "target": "#pusher", "text": "abc" })).fails("denied");
     tab.page.eval("frames[0].postMessage(0, '*')");
     tab.page.wait_for("log.includes('alive')");
     tab.logged(&["alive"]);
@@ -42,28 +33,14 @@ fn no_input_reaches_a_frame_below_act() {
 fn the_clipboard_needs_full() {
     let html = r#"<input id=from value=words><input id=to><script>for (const type of ['copy', 'cut', 'paste']) addEventListener(type, () => log.push(type))</script>"#;
     let tab = Tab::new(html);
-    for key in [
-        "Control+c",
-        "Meta+x",
-        "ctrl+V",
-        "Control+Shift+v",
-        "Shift+Insert",
-        "Control+Insert",
-        "Shift+Delete",
-    ] {
-        tab.rpc("press", json!({ "target": "#from", "key": key }))
-            .fails("denied");
+    for key in ["Control+c", "Meta+x", "ctrl+V", "Control+Shift+v", "Shift+Insert", "Control+Insert", "Shift+Delete"] {
+        tab.rpc("press", json!({ "target": "#from", "key": key })).fails("denied");
     }
-    tab.rpc("click", json!({ "target": "#to", "button": "middle" }))
-        .fails("denied");
+    tab.rpc("click", json!({ "target": "#to", "button": "middle" })).fails("denied");
     tab.logged(&[]);
 
     let tab = Tab::with(&RIG, "app", html);
-    for (target, key) in [
-        ("#from", "Control+a"),
-        ("#from", "Control+c"),
-        ("#to", "Control+v"),
-    ] {
+    for (target, key) in [("#from", "Control+a"), ("#from", "Control+c"), ("#to", "Control+v")] {
         tab.ok("press", json!({ "target": target, "key": key }));
     }
     tab.holds("to.value", json!("words"));
@@ -83,24 +60,14 @@ fn secrets_and_uploads_need_a_yes_and_are_never_echoed() {
         rig.browser.answer(answer);
         pending.wait()
     };
-    tab.rpc("type", json!({ "target": "#user", "text": "abcd" }))
-        .fails("denied");
+    tab.rpc("type", json!({ "target": "#user", "text": "abcd" })).fails("denied");
     tab.holds("[user.value, word.value]", json!(["ab", ""]));
 
-    answered(
-        "fill",
-        json!({ "target": "#word", "value": "hunter2" }),
-        "once",
-    )
-    .has("7 characters")
-    .lacks("hunter");
-    answered("type", json!({ "text": "zq" }), "once")
-        .has("9 characters")
-        .lacks("zq");
+    answered("fill", json!({ "target": "#word", "value": "hunter2" }), "once").has("7 characters").lacks("hunter");
+    answered("type", json!({ "text": "zq" }), "once").has("9 characters").lacks("zq");
     tab.ok("press", json!({ "key": "Enter" }));
     tab.logged(&["submit"]);
-    tab.rpc("drag", json!({ "target": "#word", "to": "#user" }))
-        .fails("denied");
+    tab.rpc("drag", json!({ "target": "#word", "to": "#user" })).fails("denied");
     answered("press", json!({ "key": "Backspace" }), "decline").fails("declined");
     tab.holds("word.value", json!("hunter2zq"));
 
@@ -113,28 +80,21 @@ fn secrets_and_uploads_need_a_yes_and_are_never_echoed() {
 
 #[test]
 fn a_dialog_from_a_frame_is_judged_by_that_frame() {
-    RIG.site.page(
-        "/asking",
-        "<script>onmessage = () => confirm('From the docs')</script>",
-    );
+    RIG.site.page("/asking", "<script>onmessage = () => confirm('From the docs')</script>");
     let tab = Tab::new(&format!(
         r#"<button onclick="frames[0].postMessage(0, '*')">Ask</button><iframe src="{}"></iframe>"#,
         RIG.url("docs", "/asking")
     ));
     tab.click("Ask");
-    tablatch_e2e::until("the dialog opens", || {
-        tab.rpc("dialog", json!({ "accept": true })).code == "denied"
-    });
+    tablatch_e2e::until("the dialog opens", || tab.rpc("dialog", json!({ "accept": true })).code == "denied");
     tab.ok("close", json!({}));
 }
 
 #[test]
 fn the_persons_own_input_is_left_alone_after_a_refusal() {
-    let tab = Tab::new(
-        r#"<button id=first>First</button><button id=second onclick="log.push('second')">Second</button>"#,
-    );
-    tab.rpc("click", json!({ "target": "#first", "button": "middle" }))
-        .fails("denied");
+    let tab =
+        Tab::new(r#"<button id=first>First</button><button id=second onclick="log.push('second')">Second</button>"#);
+    tab.rpc("click", json!({ "target": "#first", "button": "middle" })).fails("denied");
     tab.ok("snapshot", json!({}));
     tab.page.click("#second");
     tab.logged(&["second"]);

@@ -19,10 +19,7 @@ fn verify(rig: &Rig) {
 /// Every line in the files, once all that happened so far is there.
 fn lines(rig: &Rig) -> Vec<Value> {
     verify(rig);
-    let text: String = files(rig)
-        .iter()
-        .map(|file| fs::read_to_string(file).unwrap())
-        .collect();
+    let text: String = files(rig).iter().map(|file| fs::read_to_string(file).unwrap()).collect();
     let whole = text.split_inclusive('\n').filter(|it| it.ends_with('\n'));
     whole.map(|it| serde_json::from_str(it).unwrap()).collect()
 }
@@ -40,27 +37,19 @@ fn settle(rig: &Rig) -> PathBuf {
 
 #[test]
 fn lines_say_what_happened_and_no_more() {
-    let rig = Rig::with_rules(&[
-        ("shop.localhost", "full"),
-        ("bank.localhost", "deny"),
-        ("unspoken.localhost", "deny"),
-    ]);
+    let rig =
+        Rig::with_rules(&[("shop.localhost", "full"), ("bank.localhost", "deny"), ("unspoken.localhost", "deny")]);
     rig.site.page("/cart", "<title>page-marker</title>");
     let url = rig.url("shop", "/cart?query-marker=1");
     rig.ok("open", json!({ "url": url }));
     rig.ok("eval", json!({ "code": "'code-marker'" }));
-    rig.rpc("open", json!({ "url": rig.url("bank", "/path-marker") }))
-        .fails("denied");
+    rig.rpc("open", json!({ "url": rig.url("bank", "/path-marker") })).fails("denied");
     rig.browser.open(&rig.url("unspoken", "/cart"));
-    rig.rpc("console", json!({ "tab": "active" }))
-        .fails("denied");
+    rig.rpc("console", json!({ "tab": "active" })).fails("denied");
 
     let lines = lines(&rig);
     let text = json!(lines).to_string();
-    assert!(
-        !text.contains("marker") && !text.contains("unspoken"),
-        "{text}"
-    );
+    assert!(!text.contains("marker") && !text.contains("unspoken"), "{text}");
     assert!(lines.iter().any(|line| line["kind"] == "change"), "{text}");
     let of = |method: &str| lines.iter().find(|line| line["method"] == method).unwrap();
     assert_eq!(of("eval")["site"], rig.url("shop", ""));
@@ -70,15 +59,9 @@ fn lines_say_what_happened_and_no_more() {
     assert_eq!(of("console")["outcome"], "denied");
 
     let refusals = rig.ok("audit", json!({ "denied": true }));
-    refusals
-        .has("bank.localhost")
-        .lacks("eval")
-        .lacks("unspoken");
+    refusals.has("bank.localhost").lacks("eval").lacks("unspoken");
     assert_eq!(refusals.data["lines"].as_array().unwrap().len(), 2);
-    assert_eq!(
-        rig.ok("audit", json!({ "last": 1 })).text.lines().count(),
-        1
-    );
+    assert_eq!(rig.ok("audit", json!({ "last": 1 })).text.lines().count(), 1);
 
     // A site that has since been closed stays only where the agent named it.
     rig.browser.set_rules(&[("shop.localhost", "deny")]);
@@ -86,9 +69,7 @@ fn lines_say_what_happened_and_no_more() {
     reply.has("bank.localhost").lacks("unspoken");
     let line = |method| reply.text.lines().find(|it| it.contains(method)).unwrap();
     assert!(!line(" eval ").contains("shop.localhost"));
-    rig.browser
-        .popup("?page=activity")
-        .wait_for_text("shop.localhost");
+    rig.browser.popup("?page=activity").wait_for_text("shop.localhost");
 }
 
 #[test]
@@ -99,14 +80,8 @@ fn verify_names_the_line_that_was_touched() {
     }
     type Tamper = fn(&mut Vec<String>);
     let cases: [(Tamper, &str); 3] = [
-        (
-            |all| all[1] = all[1].replace("tabs", "taps"),
-            "line 2 (entry 2) has been edited",
-        ),
-        (
-            |all| drop(all.remove(2)),
-            "line 3 (entry 3) has been removed",
-        ),
+        (|all| all[1] = all[1].replace("tabs", "taps"), "line 2 (entry 2) has been edited"),
+        (|all| drop(all.remove(2)), "line 3 (entry 3) has been removed"),
         (|all| all.truncate(3), "line 4 (entry 4)"),
     ];
     for (tamper, expected) in cases {
@@ -120,41 +95,25 @@ fn verify_names_the_line_that_was_touched() {
         let output = rig.relay.cli(&["audit", "--verify"]);
         let said = output.stdout + &output.stderr;
         let name = file.file_name().unwrap().to_str().unwrap();
-        assert!(
-            output.code != 0 && said.contains(name) && said.contains(expected),
-            "{said}"
-        );
+        assert!(output.code != 0 && said.contains(name) && said.contains(expected), "{said}");
         let since = fs::read_to_string(settle(&rig)).unwrap();
         fs::write(&file, whole + &since[lines.concat().len()..]).unwrap();
     }
-    fs::write(
-        rig.relay.home.join("audit").join(old_name(&rig)),
-        "expired\n",
-    )
-    .unwrap();
+    fs::write(rig.relay.home.join("audit").join(old_name(&rig)), "expired\n").unwrap();
     verify(&rig);
     fs::remove_file(settle(&rig)).unwrap();
-    rig.rpc("audit", json!({ "verify": true }))
-        .fails("expectation_failed");
+    rig.rpc("audit", json!({ "verify": true })).fails("expectation_failed");
 }
 
 fn old_name(rig: &Rig) -> String {
     let file = files(rig).pop().unwrap();
-    format!(
-        "2020-01-01{}",
-        &file.file_name().unwrap().to_str().unwrap()[10..]
-    )
+    format!("2020-01-01{}", &file.file_name().unwrap().to_str().unwrap()[10..])
 }
 
 #[test]
 fn the_chain_survives_the_relay_the_worker_and_the_browser() {
     let rig = Rig::start();
-    let changes = || {
-        lines(&rig)
-            .iter()
-            .filter(|it| it["kind"] == "change")
-            .count()
-    };
+    let changes = || lines(&rig).iter().filter(|it| it["kind"] == "change").count();
     let before = changes();
     rig.relay.kill();
     rig.browser.set_rules(&[("late.localhost", "read")]);
@@ -202,11 +161,7 @@ fn files_that_cannot_be_written_show_in_status_and_fail_no_command() {
     fs::rename(&file, &aside).unwrap();
     // Unlike a permission, a folder in the way stops root too.
     fs::create_dir(&file).unwrap();
-    let is_behind = || {
-        rig.ok("status", json!({}))
-            .text
-            .contains("audit trail is behind")
-    };
+    let is_behind = || rig.ok("status", json!({})).text.contains("audit trail is behind");
     until("status shows the trouble", is_behind);
     rig.browser.popup("").wait_for_text("audit trail is behind");
     rig.agent("meanwhile").ok("tabs", json!({}));
@@ -237,19 +192,14 @@ fn the_extensions_copy_outlasts_a_failing_store_and_expires() {
     let is_behind = || rig.ok("status", json!({})).text.contains("cannot store");
     until("status shows the trouble", is_behind);
     rig.agent("meanwhile").ok("tabs", json!({}));
-    rig.ok("audit", json!({}))
-        .has(r#""last" status"#)
-        .has("behind");
+    rig.ok("audit", json!({})).has(r#""last" status"#).has("behind");
     in_store(&popup, "lines.delete(IDBKeyRange.bound(2, 4))");
     until("the trouble is over", || !is_behind());
     assert!(lines(&rig).iter().any(|line| line["agent"] == "meanwhile"));
 
-    let aged =
-        r#"(await done(lines.get(1))).replace(/"time":\d+/, `"time":${Date.now() - 32 * 864e5}`)"#;
+    let aged = r#"(await done(lines.get(1))).replace(/"time":\d+/, `"time":${Date.now() - 32 * 864e5}`)"#;
     in_store(&popup, &format!("lines.put({aged}, 1)"));
     rig.browser.stop_worker();
-    until("the old line is gone", || {
-        in_store(&popup, "lines.count(1)") == 0
-    });
+    until("the old line is gone", || in_store(&popup, "lines.count(1)") == 0);
     assert_eq!(in_store(&popup, "lines.count(2)"), 1);
 }

@@ -24,19 +24,13 @@ fn the_load_is_shown_once_with_objects_and_stacks() {
     let (other, tab) = (RIG.agent("second reader"), reply.tab());
     let errors = other.ok("console", json!({ "tab": tab, "level": "error" }));
     errors.has("no basket").lacks("loading");
-    other
-        .ok("console", json!({}))
-        .has("loading")
-        .lacks("no basket");
-    other
-        .rpc("console", json!({ "after": "x" }))
-        .fails("bad_request");
+    other.ok("console", json!({})).has("loading").lacks("no basket");
+    other.rpc("console", json!({ "after": "x" })).fails("bad_request");
 }
 
 #[test]
 fn a_flood_is_bounded_and_spares_the_errors() {
-    let script =
-        "<script>console.error('early'); for (let i = 0; i < 3000; i++) console.log('line', i);
+    let script = "<script>console.error('early'); for (let i = 0; i < 3000; i++) console.log('line', i);
         console.log('x'.repeat(5e6))</script>";
     RIG.site.page("/flood", script);
     let agent = open(&RIG, "shop", "/flood");
@@ -57,10 +51,7 @@ fn each_frame_logs_at_its_own_level() {
     let frame = |host, path| format!("<iframe src='{}'></iframe>", RIG.url(host, path));
     let say = |what| format!("<script>console.error('{what}'); fetch('/{what}')</script>");
     RIG.site.page("/inner", &say("inner-marker"));
-    RIG.site.page(
-        "/closed",
-        &(say("closed-marker") + &frame("docs", "/inner")),
-    );
+    RIG.site.page("/closed", &(say("closed-marker") + &frame("docs", "/inner")));
     RIG.site.page("/readable", &say("readable-frame"));
     let blank = "<iframe srcdoc=\"<script>console.log('blank-frame')</script>\"></iframe>";
     let frames = frame("other", "/closed") + &frame("docs", "/readable") + blank;
@@ -69,31 +60,20 @@ fn each_frame_logs_at_its_own_level() {
     RIG.site.wait_for("/inner-marker");
     RIG.site.wait_for("/closed-marker");
     let wanted = ["readable-frame", "blank-frame"];
-    once_it_has(&agent, "console", json!({ "after": 0 }), &wanted)
+    once_it_has(&agent, "console", json!({ "after": 0 }), &wanted).lacks("marker").lacks("other.localhost");
+    once_it_has(&agent, "network", json!({}), &["/readable-frame 404", "(no access) document"])
         .lacks("marker")
-        .lacks("other.localhost");
-    once_it_has(
-        &agent,
-        "network",
-        json!({}),
-        &["/readable-frame 404", "(no access) document"],
-    )
-    .lacks("marker")
-    .lacks("other.localhost")
-    .lacks("/inner");
+        .lacks("other.localhost")
+        .lacks("/inner");
 }
 
 #[test]
 fn nothing_is_kept_from_a_time_without_access() {
     let rig = Rig::with_rules(&[("docs.localhost", "read"), ("https://x.example/a", "read")]);
-    rig.site
-        .page("/", "<script>console.error('at load')</script>");
+    rig.site.page("/", "<script>console.error('at load')</script>");
     let (page, agent) = (rig.browser.open(&rig.url("docs", "/")), rig.agent("test"));
     // The debugger comes after the load, and the browser tells the old messages again.
-    agent
-        .ok("console", json!({}))
-        .has("at load")
-        .has("just now");
+    agent.ok("console", json!({})).has("at load").has("just now");
     page.eval("console.log('before'); fetch('/before')");
     once_it_has(&agent, "network", json!({}), &["/before"]);
 
@@ -104,10 +84,7 @@ fn nothing_is_kept_from_a_time_without_access() {
     agent.ok("network", json!({})).has("no requests");
     page.eval("console.log('afterwards'); fetch('/afterwards')");
     for method in ["console", "network"] {
-        once_it_has(&agent, method, json!({}), &["afterwards"])
-            .lacks("/before")
-            .lacks("\"before")
-            .lacks("meanwhile");
+        once_it_has(&agent, method, json!({}), &["afterwards"]).lacks("/before").lacks("\"before").lacks("meanwhile");
     }
 
     let popup = rig.browser.popup("");
@@ -118,10 +95,7 @@ fn nothing_is_kept_from_a_time_without_access() {
     popup.wait_for_text("Pause");
     page.focus();
     page.eval("console.log('resumed')");
-    agent
-        .ok("console", json!({ "after": 0 }))
-        .has("resumed")
-        .lacks("paused");
+    agent.ok("console", json!({ "after": 0 })).has("resumed").lacks("paused");
 }
 
 #[test]
@@ -137,22 +111,14 @@ fn a_handover_is_not_recorded_and_a_grant_for_once_covers_its_own_call() {
     page.eval("console.error('held-marker'); fetch('/held-marker').then(() => 1)");
     popup.hand_back();
     handing.wait().lacks("marker");
-    agent
-        .ok("click", json!({ "target": "button" }))
-        .has(r#"console error "pressed""#);
-    agent
-        .ok("console", json!({ "after": 0 }))
-        .has("pressed")
-        .lacks("marker");
+    agent.ok("click", json!({ "target": "button" })).has(r#"console error "pressed""#);
+    agent.ok("console", json!({ "after": 0 })).has("pressed").lacks("marker");
     agent.ok("network", json!({})).lacks("marker");
 
-    rig.site
-        .page("/broken", "<script>console.error('at load')</script>");
+    rig.site.page("/broken", "<script>console.error('at load')</script>");
     let opening = agent.spawn("open", json!({ "url": rig.url("once", "/broken") }));
     popup.answer("once");
     opening.wait().has(r#"console error "at load""#);
     rig.browser.set_rules(&[("once.localhost", "read")]);
-    agent
-        .ok("console", json!({ "after": 0 }))
-        .has("no new messages");
+    agent.ok("console", json!({ "after": 0 })).has("no new messages");
 }

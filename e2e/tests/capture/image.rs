@@ -18,10 +18,7 @@ impl Image {
         let image = ::image::load_from_memory(&reply.bytes()).unwrap().to_rgb8();
         assert_eq!(reply.data["width"], image.width());
         assert!(image.width().max(image.height()) <= 2_000, "{}", reply.text);
-        Self {
-            size: image.dimensions(),
-            pixels: image.pixels().map(|pixel| pixel.0).collect(),
-        }
+        Self { size: image.dimensions(), pixels: image.pixels().map(|pixel| pixel.0).collect() }
     }
 
     /// How many pixels are close to a colour.

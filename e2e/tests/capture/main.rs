@@ -12,11 +12,7 @@ use tablatch_e2e::{Agent, Reply, Rig, Value, json, until};
 
 /// For the tests that change no rule.
 static RIG: LazyLock<Rig> = LazyLock::new(|| {
-    Rig::with_rules(&[
-        ("app.localhost", "full"),
-        ("shop.localhost", "act"),
-        ("docs.localhost", "read"),
-    ])
+    Rig::with_rules(&[("app.localhost", "full"), ("shop.localhost", "act"), ("docs.localhost", "read")])
 });
 
 /// An agent of its own, in a new tab.
@@ -34,16 +30,8 @@ fn once_it_has(agent: &Agent, method: &str, params: Value, texts: &[&str]) -> Re
         let reply = agent.ok(method, params.clone());
         if !reply.text.starts_with(&last) || last.is_empty() {
             println!("{}", reply.text);
-            last = reply
-                .text
-                .rsplit_once('\n')
-                .unwrap_or_default()
-                .0
-                .to_owned();
+            last = reply.text.rsplit_once('\n').unwrap_or_default().0.to_owned();
         }
-        texts
-            .iter()
-            .all(|it| reply.text.contains(it))
-            .then_some(reply)
+        texts.iter().all(|it| reply.text.contains(it)).then_some(reply)
     })
 }

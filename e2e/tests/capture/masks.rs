@@ -44,12 +44,7 @@ fn secret_fields_and_closed_frames_are_masked_everywhere() {
     let page = RIG.browser.page("/capture/secrets.html");
     page.eval("revealed.focus(); revealed.type = 'text'");
     let before = page.eval("document.body.outerHTML");
-    for params in [
-        json!({}),
-        json!({ "full": true }),
-        json!({ "labels": true }),
-        json!({}),
-    ] {
+    for params in [json!({}), json!({ "full": true }), json!({ "labels": true }), json!({})] {
         let reply = agent.ok("screenshot", params);
         let image = Image::of(reply.has("7 masked"));
         assert_eq!(image.count(RED), 0);
@@ -78,9 +73,7 @@ fn restless(path: &str, script: &str) -> Agent {
     );
     RIG.site.page(path, &page);
     let agent = open(&RIG, "shop", path);
-    RIG.browser
-        .page(path)
-        .wait_for("document.readyState === 'complete'");
+    RIG.browser.page(path).wait_for("document.readyState === 'complete'");
     agent
 }
 
@@ -105,7 +98,8 @@ fn never_leaks(agent: &Agent, times: usize) -> usize {
 
 #[test]
 fn a_page_that_lifts_the_masks_gets_no_capture() {
-    let strip = "new MutationObserver(() => frame.removeAttribute('data-tablatch-cover')).observe(frame, { attributes: true })";
+    let strip =
+        "new MutationObserver(() => frame.removeAttribute('data-tablatch-cover')).observe(frame, { attributes: true })";
     assert_eq!(never_leaks(&restless("/strips", strip), 1), 2);
     let at_print = "onbeforeprint = () => frame.removeAttribute('data-tablatch-cover')";
     assert_eq!(never_leaks(&restless("/strips-at-print", at_print), 1), 1);
@@ -140,23 +134,17 @@ fn a_cancelled_capture_takes_its_covers_off() {
     });
     let block = "onbeforeprint = () => { const request = new XMLHttpRequest(); request.open('GET', '/printing', false); request.send() }";
     let agent = restless("/cancelled", block);
-    let printing = agent
-        .with("id", "print")
-        .timeout(600_000)
-        .spawn("pdf", json!({}));
+    let printing = agent.with("id", "print").timeout(600_000).spawn("pdf", json!({}));
     RIG.site.wait_for("/printing");
     agent.ok("cancel", json!({ "id": "print" }));
     printing.wait().fails("cancelled");
     drop(release);
-    RIG.browser
-        .page("/cancelled")
-        .wait_for("!frame.hasAttribute('data-tablatch-cover')");
+    RIG.browser.page("/cancelled").wait_for("!frame.hasAttribute('data-tablatch-cover')");
 }
 
 #[test]
 fn no_style_of_the_page_makes_a_closed_frame_show() {
-    RIG.site
-        .page("/bare", "<h1 style='font-size:90px'>ЖЖЖ</h1>");
+    RIG.site.page("/bare", "<h1 style='font-size:90px'>ЖЖЖ</h1>");
     RIG.site.page("/void", "");
     let styles = "background-clip:text !important; border-radius:50% !important; border-shape:circle(1px) !important;
         mix-blend-mode:difference; -webkit-box-reflect:below; overflow:visible !important";
@@ -168,8 +156,7 @@ fn no_style_of_the_page_makes_a_closed_frame_show() {
     ];
     for holder in holders {
         let [with_text, without] = ["/bare", "/void"].map(|path| {
-            RIG.site
-                .page("/holder", &holder.replace("URL", &RIG.url("other", path)));
+            RIG.site.page("/holder", &holder.replace("URL", &RIG.url("other", path)));
             let agent = open(&RIG, "shop", "/holder");
             agent.ok("wait", json!({ "load": "load" }));
             let image = agent.ok("screenshot", json!({})).bytes();
@@ -182,17 +169,10 @@ fn no_style_of_the_page_makes_a_closed_frame_show() {
 
 #[test]
 fn a_page_that_has_not_been_drawn_yet_does_not_show_the_one_before() {
-    RIG.site
-        .route("/blocking.css", Response::new("text/css", "").delay(30_000));
-    RIG.site.page(
-        "/undrawn",
-        "<title>Undrawn</title><link rel=stylesheet href=/blocking.css><body>Soon",
-    );
+    RIG.site.route("/blocking.css", Response::new("text/css", "").delay(30_000));
+    RIG.site.page("/undrawn", "<title>Undrawn</title><link rel=stylesheet href=/blocking.css><body>Soon");
     let page = RIG.browser.open(&RIG.url("other", "/capture/red.html"));
-    page.eval(&format!(
-        "location.href = '{}'",
-        RIG.url("docs", "/undrawn")
-    ));
+    page.eval(&format!("location.href = '{}'", RIG.url("docs", "/undrawn")));
     RIG.site.wait_for("/blocking.css");
     let tab = until("the tab is listed", || {
         let tabs = RIG.ok("tabs", json!({})).text;
@@ -206,15 +186,11 @@ fn a_page_that_has_not_been_drawn_yet_does_not_show_the_one_before() {
 
 #[test]
 fn the_person_keeps_typing_in_a_closed_frame() {
-    let field =
-        "<input autofocus oninput=\"fetch('/typed?' + value)\" style='width:100%;height:99vh'>";
+    let field = "<input autofocus oninput=\"fetch('/typed?' + value)\" style='width:100%;height:99vh'>";
     RIG.site.page("/pay", field);
     RIG.site.page(
         "/checkout",
-        &format!(
-            "<iframe src='{}' onload='document.title = 1'></iframe>",
-            RIG.url("other", "/pay")
-        ),
+        &format!("<iframe src='{}' onload='document.title = 1'></iframe>", RIG.url("other", "/pay")),
     );
     let agent = open(&RIG, "shop", "/checkout");
     let page = RIG.browser.page("/checkout");

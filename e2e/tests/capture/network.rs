@@ -35,29 +35,16 @@ fn each_outcome_is_told_as_it_was() {
         .has("?pending pending fetch")
         .lacks("marker");
     let list = |filter: &str| agent.ok("network", json!({ "filter": filter }));
-    list("failed")
-        .has("/broken")
-        .lacks("document")
-        .lacks("pending");
+    list("failed").has("/broken").lacks("document").lacks("pending");
     list("5xx get").has("/broken").lacks("/moved");
     list("token-m").has("no matching requests");
-    agent
-        .rpc("network", json!({ "id": 999 }))
-        .fails("not_found");
+    agent.rpc("network", json!({ "id": 999 })).fails("not_found");
 }
 
 #[test]
 fn bodies_need_full_where_they_came_from_and_secrets_stay_masked() {
-    let answer = Response::new(
-        "application/json",
-        r#"{"name":"Ada","refresh_token":"a-marker"}"#,
-    );
-    RIG.site.route(
-        "/api",
-        answer
-            .header("Access-Control-Allow-Origin", "*")
-            .header("X-Api-Key", "b-marker"),
-    );
+    let answer = Response::new("application/json", r#"{"name":"Ada","refresh_token":"a-marker"}"#);
+    RIG.site.route("/api", answer.header("Access-Control-Allow-Origin", "*").header("X-Api-Key", "b-marker"));
     let elsewhere = RIG.url("docs", "/api?elsewhere");
     let script = format!(
         "<script>(async () => {{
@@ -80,18 +67,11 @@ fn bodies_need_full_where_they_came_from_and_secrets_stay_masked() {
         .lacks("marker");
     detail(&agent, "?form").has("item=tea").lacks("marker");
     detail(&agent, "?parts").has("hello").lacks("marker");
-    detail(&agent, "?elsewhere")
-        .has("plain words")
-        .has("needs the level full")
-        .lacks("Ada");
+    detail(&agent, "?elsewhere").has("plain words").has("needs the level full").lacks("Ada");
 
     let agent = open(&RIG, "shop", "/bodies");
     once_it_has(&agent, "network", json!({}), &["/done"]);
-    detail(&agent, "?json")
-        .has("content-type")
-        .lacks("Ada")
-        .lacks("ada")
-        .lacks("marker");
+    detail(&agent, "?json").has("content-type").lacks("Ada").lacks("ada").lacks("marker");
 }
 
 #[test]
@@ -105,37 +85,19 @@ fn a_site_below_read_is_named_by_no_hop_header_or_message() {
     );
     RIG.site.page("/path-marker", &form);
     RIG.site.page("/landing", "Landed");
-    RIG.site.page(
-        "/hops",
-        "<script>fetch('/hop').catch(() => console.log('caught'))</script>",
-    );
+    RIG.site.page("/hops", "<script>fetch('/hop').catch(() => console.log('caught'))</script>");
     let agent = open(&RIG, "app", "/hops");
     let hidden = |reply: &Reply| {
         reply.lacks("marker").lacks("other.localhost");
     };
-    hidden(&once_it_has(
-        &agent,
-        "console",
-        json!({ "after": 0 }),
-        &["caught", "CORS"],
-    ));
-    hidden(&once_it_has(
-        &agent,
-        "network",
-        json!({}),
-        &["(no access) fetch"],
-    ));
+    hidden(&once_it_has(&agent, "console", json!({ "after": 0 }), &["caught", "CORS"]));
+    hidden(&once_it_has(&agent, "network", json!({}), &["(no access) fetch"]));
     hidden(detail(&agent, "/hop 30x").has(r#"location: "(no access)""#));
 
     // The person signs in elsewhere, and that page posts them back.
     let page = RIG.browser.page("/hops");
     page.eval(&format!("location.href = '{closed}?go'"));
     page.wait_for_text("Landed");
-    hidden(&once_it_has(
-        &agent,
-        "network",
-        json!({}),
-        &["/landing 200 document"],
-    ));
+    hidden(&once_it_has(&agent, "network", json!({}), &["/landing 200 document"]));
     hidden(detail(&agent, "/landing").has("Landed"));
 }

@@ -27,19 +27,11 @@ fn a_tab_behind_another_gives_its_own_latest_picture() {
     let before = front();
     assert_eq!(shoot(&agent, json!({})).share(GREEN), 1.0);
     for colour in [BLUE, RED, GREEN].repeat(4) {
-        let code = format!(
-            "document.body.style.background = 'rgb({}, {}, {})'",
-            colour[0], colour[1], colour[2]
-        );
+        let code = format!("document.body.style.background = 'rgb({}, {}, {})'", colour[0], colour[1], colour[2]);
         agent.ok("eval", json!({ "code": code }));
         assert_eq!(shoot(&agent, json!({})).at(50, 50), colour);
     }
-    let line = |tabs: &str| {
-        tabs.lines()
-            .find(|it| it.contains("/colour"))
-            .unwrap()
-            .to_owned()
-    };
+    let line = |tabs: &str| tabs.lines().find(|it| it.contains("/colour")).unwrap().to_owned();
     assert_eq!(line(&front()), line(&before));
 }
 
@@ -52,11 +44,7 @@ fn photographs_a_tall_page(rig: &Rig, density: u32) -> Agent {
 
     let full = agent.ok("screenshot", json!({ "full": true }));
     let image = Image::of(full.has("scale 0.1 of").has("×20000 CSS px"));
-    assert!(
-        (image.share(BLUE) - 0.05).abs() < 0.01,
-        "{}",
-        image.share(BLUE)
-    );
+    assert!((image.share(BLUE) - 0.05).abs() < 0.01, "{}", image.share(BLUE));
     assert_eq!(image.at(20, image.size.1 - 10), BLUE);
 
     let image = shoot(&agent, json!({ "target": "#box" }));
@@ -71,10 +59,7 @@ fn photographs_a_tall_page(rig: &Rig, density: u32) -> Agent {
 fn a_tall_page_and_an_element_fit_the_limit() {
     let agent = photographs_a_tall_page(&RIG, 1);
     assert!(!agent.rpc("screenshot", json!({ "target": "#empty" })).ok);
-    agent.ok(
-        "emulate",
-        json!({ "width": 400, "height": 800, "scale": 3, "mobile": true }),
-    );
+    agent.ok("emulate", json!({ "width": 400, "height": 800, "scale": 3, "mobile": true }));
     let (width, height) = shoot(&agent, json!({})).size;
     assert!(height.abs_diff(2 * width) < 5, "{width}×{height}");
     assert!(shoot(&agent, json!({ "target": "#box" })).share(GREEN) > 0.95);
@@ -90,20 +75,13 @@ fn a_dense_display_zoom_and_the_debugger_switch() {
     rig.browser.popup("").eval(zoom);
     rig.browser.page("/tall").wait_for("devicePixelRatio === 3");
     let image = shoot(&agent, json!({ "target": "#box" }));
-    assert!(
-        image.size.0.abs_diff(360) < 8 && image.share(GREEN) > 0.95,
-        "{:?}",
-        image.size
-    );
+    assert!(image.size.0.abs_diff(360) < 8 && image.share(GREEN) > 0.95, "{:?}", image.size);
     assert!(shoot(&agent, json!({})).count(GREEN).abs_diff(120 * 80) < 500);
     assert!(shoot(&agent, json!({ "full": true })).share(BLUE) > 0.04);
 
     rig.browser.switch("debugger", false);
     for method in ["screenshot", "pdf", "console", "network"] {
-        agent
-            .rpc(method, json!({}))
-            .fails("denied")
-            .has("Debugger switch");
+        agent.rpc(method, json!({})).fails("denied").has("Debugger switch");
     }
 }
 

@@ -2,9 +2,7 @@
 
 use tablatch_e2e::{json, until};
 
-use crate::{
-    click, clicks, level, open, pending, policy, restart_browser, restart_worker, rig, visit,
-};
+use crate::{click, clicks, level, open, pending, policy, restart_browser, restart_worker, rig, visit};
 
 #[test]
 fn once_lets_one_command_go_on() {
@@ -13,11 +11,7 @@ fn once_lets_one_command_go_on() {
     let popup = rig.browser.toolbar();
     let first = click(&rig, &tab);
     let prompt = popup.prompt();
-    assert!(
-        prompt.contains("test wants to read, click and type")
-            && prompt.contains(&rig.url("shop", "")),
-        "{prompt}"
-    );
+    assert!(prompt.contains("test wants to read, click and type") && prompt.contains(&rig.url("shop", "")), "{prompt}");
     assert_eq!(clicks(&page), 0);
     popup.answer("once");
     assert!(first.wait().ok);
@@ -45,10 +39,7 @@ fn an_hour_and_a_run_outlast_the_worker_and_end_when_they_say() {
 
     let access = rig.browser.settings("access");
     let listed = access.text_of("#grants");
-    assert!(
-        listed.contains(" min left") && listed.contains("Until you quit"),
-        "{listed}"
-    );
+    assert!(listed.contains(" min left") && listed.contains("Until you quit"), "{listed}");
     // An hour passes, as far as the stored grants can tell.
     access.eval(
         r#"chrome.storage.session.get("consent").then(({ consent }) => chrome.storage.session.set({
@@ -75,10 +66,7 @@ fn always_is_one_prompt_for_fifty_actions_and_a_restart() {
     assert_eq!(pending(&rig), 0);
 
     // It leaves room to ask for more, and "never" ends that without taking back the rest.
-    let eval = || {
-        rig.agent("test")
-            .spawn("eval", json!({ "tab": tab, "code": "1" }))
-    };
+    let eval = || rig.agent("test").spawn("eval", json!({ "tab": tab, "code": "1" }));
     let asking = eval();
     assert!(rig.browser.answer("never").contains("run scripts"));
     asking.wait().fails("denied");
@@ -89,28 +77,17 @@ fn always_is_one_prompt_for_fifty_actions_and_a_restart() {
 #[test]
 fn refusals_tell_their_causes_apart_and_the_site_is_never_requested() {
     let rig = rig(&[("ruled.localhost", "read")]);
-    open(&rig, "ruled")
-        .wait()
-        .fails("denied")
-        .has("the rule for ruled.localhost holds it at read")
-        .has("hint:");
-    for (answer, code, cause) in [
-        ("never", "denied", "holds it at deny"),
-        ("decline", "declined", "the person declined"),
-    ] {
+    open(&rig, "ruled").wait().fails("denied").has("the rule for ruled.localhost holds it at read").has("hint:");
+    for (answer, code, cause) in
+        [("never", "denied", "holds it at deny"), ("decline", "declined", "the person declined")]
+    {
         let opening = open(&rig, answer);
         rig.browser.answer(answer);
         opening.wait().fails(code).has(cause).has("hint:");
         open(&rig, answer).wait().fails(code);
     }
-    let unanswered = rig
-        .agent("test")
-        .timeout(1500)
-        .rpc("open", json!({ "url": rig.url("new", "/") }));
-    unanswered
-        .fails("approval_pending")
-        .has("which has no rule")
-        .has("hint:");
+    let unanswered = rig.agent("test").timeout(1500).rpc("open", json!({ "url": rig.url("new", "/") }));
+    unanswered.fails("approval_pending").has("which has no rule").has("hint:");
     assert!(rig.site.hits().is_empty());
 }
 
@@ -119,14 +96,9 @@ fn a_late_answer_stands_and_neither_a_late_nor_a_cancelled_command_runs() {
     let rig = rig(&[]);
     let (page, tab) = visit(&rig, "shop", "/");
     let params = json!({ "tab": tab, "target": r#"button "Count""# });
-    rig.agent("test")
-        .timeout(1500)
-        .rpc("click", params.clone())
-        .fails("approval_pending");
+    rig.agent("test").timeout(1500).rpc("click", params.clone()).fails("approval_pending");
     let waiting = rig.agent("test").with("id", "job").spawn("click", params);
-    until("the call is cancelled", || {
-        rig.rpc("cancel", json!({ "id": "job" })).ok
-    });
+    until("the call is cancelled", || rig.rpc("cancel", json!({ "id": "job" })).ok);
     waiting.wait().fails("cancelled");
 
     restart_worker(&rig);
@@ -140,25 +112,15 @@ fn request_access_asks_for_several_sites_a_tab_or_a_frame() {
     let rig = rig(&[]);
     let popup = rig.browser.toolbar();
     let ask = |params| rig.agent("test").spawn("request_access", params);
-    let asking = ask(
-        json!({ "sites": ["a.localhost:1", "B.example"], "level": "act", "reason": "Compare prices" }),
-    );
+    let asking = ask(json!({ "sites": ["a.localhost:1", "B.example"], "level": "act", "reason": "Compare prices" }));
     let prompt = popup.answer("run");
-    for words in [
-        "http://a.localhost:1",
-        "https://b.example",
-        "Compare prices",
-        "Written by test",
-    ] {
+    for words in ["http://a.localhost:1", "https://b.example", "Compare prices", "Written by test"] {
         assert!(prompt.contains(words), "{prompt}");
     }
     asking.wait().has("https://b.example: act");
     assert_eq!(policy(&rig, "a.localhost:1"), "act");
 
-    rig.site.page(
-        "/outer",
-        &format!(r#"<iframe src="{}"></iframe>"#, rig.url("widget", "/")),
-    );
+    rig.site.page("/outer", &format!(r#"<iframe src="{}"></iframe>"#, rig.url("widget", "/")));
     let (_page, tab) = visit(&rig, "host", "/outer");
     let asking = ask(json!({ "target": tab }));
     assert!(popup.answer("run").contains("host.localhost"));
@@ -168,13 +130,9 @@ fn request_access_asks_for_several_sites_a_tab_or_a_frame() {
     let frame = snapshot().lacks("plain words").ref_of("frame");
     let asking = ask(json!({ "target": frame, "reason": "Read the widget" }));
     let prompt = popup.answer("once");
-    assert!(
-        prompt.contains("widget.localhost") && prompt.contains("Read the widget"),
-        "{prompt}"
-    );
+    assert!(prompt.contains("widget.localhost") && prompt.contains("Read the widget"), "{prompt}");
     assert!(asking.wait().ok);
-    rig.ok("snapshot", json!({ "target": frame }))
-        .has("plain words");
+    rig.ok("snapshot", json!({ "target": frame })).has("plain words");
     snapshot().lacks("plain words");
 
     for params in [
@@ -190,26 +148,16 @@ fn request_access_asks_for_several_sites_a_tab_or_a_frame() {
 #[test]
 fn each_secret_and_each_upload_needs_its_own_yes() {
     let rig = rig(&[("shop.localhost", "act")]);
-    rig.site.page("/form", r#"<label>Password <input id="secret" type="password"></label> <input id="file" type="file">"#);
+    rig.site
+        .page("/form", r#"<label>Password <input id="secret" type="password"></label> <input id="file" type="file">"#);
     let (page, tab) = visit(&rig, "shop", "/form");
     let popup = rig.browser.toolbar();
-    let fill = |value| {
-        rig.agent("test").spawn(
-            "fill",
-            json!({ "tab": tab, "target": "#secret", "value": value }),
-        )
-    };
+    let fill = |value| rig.agent("test").spawn("fill", json!({ "tab": tab, "target": "#secret", "value": value }));
 
     let filling = fill("hunter2");
     let prompt = popup.prompt();
-    assert!(
-        prompt.contains("Password") && !prompt.contains("hunter2"),
-        "{prompt}"
-    );
-    assert_eq!(
-        (popup.count(".answers button"), page.eval("secret.value")),
-        (2, json!(""))
-    );
+    assert!(prompt.contains("Password") && !prompt.contains("hunter2"), "{prompt}");
+    assert_eq!((popup.count(".answers button"), page.eval("secret.value")), (2, json!("")));
     popup.answer("once");
     assert!(filling.wait().ok);
     let filling = fill("another");
@@ -218,10 +166,7 @@ fn each_secret_and_each_upload_needs_its_own_yes() {
     assert_eq!(page.eval("secret.value"), "hunter2");
 
     let files = json!([{ "name": "notes.txt", "base64": "aGk=" }]);
-    let uploading = rig.agent("test").spawn(
-        "upload",
-        json!({ "tab": tab, "target": "#file", "files": files }),
-    );
+    let uploading = rig.agent("test").spawn("upload", json!({ "tab": tab, "target": "#file", "files": files }));
     assert!(popup.answer("once").contains("notes.txt (2 B)"));
     assert!(uploading.wait().ok);
     assert_eq!(page.eval("file.files[0].text()"), "hi");
@@ -232,12 +177,7 @@ fn a_handover_lasts_from_the_yes_until_the_tab_is_handed_back() {
     let rig = rig(&[("shop.localhost", "act")]);
     let (page, tab) = visit(&rig, "shop", "/");
     let popup = rig.browser.toolbar();
-    let hand_over = || {
-        rig.agent("test").spawn(
-            "handover",
-            json!({ "tab": tab, "message": "Please sign in" }),
-        )
-    };
+    let hand_over = || rig.agent("test").spawn("handover", json!({ "tab": tab, "message": "Please sign in" }));
     let first = hand_over();
     assert!(popup.answer("once").contains("Please sign in"));
     crate::read(&rig, &tab).fails("tab_busy");
@@ -247,10 +187,7 @@ fn a_handover_lasts_from_the_yes_until_the_tab_is_handed_back() {
     assert!(!first.wait().ok);
     let second = hand_over();
     page.goto(&rig.url("shop", "/"));
-    assert_eq!(
-        (&*level(&rig, &tab), pending(&rig), second.is_done()),
-        ("hidden", 0, false)
-    );
+    assert_eq!((&*level(&rig, &tab), pending(&rig), second.is_done()), ("hidden", 0, false));
     popup.hand_back();
     second.wait().has("handed the tab back");
     crate::read(&rig, &tab).has("plain words");

@@ -14,11 +14,7 @@ const PAGE: &str = r#"<title>Counter</title><p>plain words</p>
 
 /// A browser with these rules, and a site on which every host serves [`PAGE`].
 fn rig(rules: &[(&str, &str)]) -> Rig {
-    let rig = if rules.is_empty() {
-        Rig::start()
-    } else {
-        Rig::with_rules(rules)
-    };
+    let rig = if rules.is_empty() { Rig::start() } else { Rig::with_rules(rules) };
     rig.site.page("/", PAGE);
     rig
 }
@@ -28,17 +24,12 @@ fn visit(rig: &Rig, name: &str, path: &str) -> (Page, String) {
     let page = rig.browser.open(&rig.url(name, path));
     let tabs = rig.ok("tabs", json!({}));
     let handles = tabs.data["tabs"].as_array().unwrap().iter();
-    let handle = handles
-        .map(|row| row["tab"].as_str().unwrap())
-        .max_by_key(|handle| (handle.len(), *handle));
+    let handle = handles.map(|row| row["tab"].as_str().unwrap()).max_by_key(|handle| (handle.len(), *handle));
     (page, handle.unwrap().to_owned())
 }
 
 fn click(rig: &Rig, tab: &str) -> Pending {
-    rig.agent("test").spawn(
-        "click",
-        json!({ "tab": tab, "target": r#"button "Count""# }),
-    )
+    rig.agent("test").spawn("click", json!({ "tab": tab, "target": r#"button "Count""# }))
 }
 
 fn read(rig: &Rig, tab: &str) -> Reply {
@@ -46,8 +37,7 @@ fn read(rig: &Rig, tab: &str) -> Reply {
 }
 
 fn open(rig: &Rig, name: &str) -> Pending {
-    rig.agent("test")
-        .spawn("open", json!({ "url": rig.url(name, "/") }))
+    rig.agent("test").spawn("open", json!({ "url": rig.url(name, "/") }))
 }
 
 fn clicks(page: &Page) -> u64 {
@@ -57,28 +47,16 @@ fn clicks(page: &Page) -> u64 {
 /// The level that `tabs` shows, or `hidden`.
 fn level(rig: &Rig, tab: &str) -> String {
     let tabs = rig.ok("tabs", json!({}));
-    let row = tabs.data["tabs"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .find(|row| row["tab"] == tab);
-    row.unwrap()["level"]
-        .as_str()
-        .unwrap_or("hidden")
-        .to_owned()
+    let row = tabs.data["tabs"].as_array().unwrap().iter().find(|row| row["tab"] == tab);
+    row.unwrap()["level"].as_str().unwrap_or("hidden").to_owned()
 }
 
 fn policy(rig: &Rig, site: &str) -> String {
-    rig.ok("policy", json!({ "site": site })).data["level"]
-        .as_str()
-        .unwrap()
-        .to_owned()
+    rig.ok("policy", json!({ "site": site })).data["level"].as_str().unwrap().to_owned()
 }
 
 fn pending(rig: &Rig) -> u64 {
-    rig.ok("status", json!({})).data["pending_requests"]
-        .as_u64()
-        .unwrap()
+    rig.ok("status", json!({})).data["pending_requests"].as_u64().unwrap()
 }
 
 #[track_caller]
@@ -111,7 +89,5 @@ fn restart_browser(rig: &Rig) {
 }
 
 fn wait_for_worker(rig: &Rig) {
-    until("the worker answers", || {
-        rig.rpc("status", json!({})).data["connected"] == true
-    });
+    until("the worker answers", || rig.rpc("status", json!({})).data["connected"] == true);
 }

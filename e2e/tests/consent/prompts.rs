@@ -19,17 +19,10 @@ fn a_request_shows_on_the_badge_in_a_notification_and_in_the_cli() {
     until("a notification shows", || popup.eval(notifications) == 1);
     popup.answer("run");
     let output = cli.join().unwrap();
-    assert!(
-        output
-            .stderr
-            .contains("waiting for the person to allow act on http://shop.localhost"),
-        "{output:?}"
-    );
+    assert!(output.stderr.contains("waiting for the person to allow act on http://shop.localhost"), "{output:?}");
     output.ok();
     wait_for_badge(&popup, "shop.localhost", "act");
-    until("the notification is gone", || {
-        popup.eval(notifications) == 0
-    });
+    until("the notification is gone", || popup.eval(notifications) == 0);
 }
 
 #[test]
@@ -50,10 +43,7 @@ fn a_flood_makes_one_entry_a_site_and_one_decline_ends_it() {
 fn a_prompt_that_has_just_appeared_changed_or_moved_ignores_clicks() {
     let rig = rig(&[]);
     let popup = rig.browser.toolbar();
-    let ask = |site, level| {
-        rig.agent("test")
-            .spawn("request_access", json!({ "sites": site, "level": level }))
-    };
+    let ask = |site, level| rig.agent("test").spawn("request_access", json!({ "sites": site, "level": level }));
     // The page itself clicks in the very turn in which the first prompt becomes another.
     popup.eval(
         "window.early = []; new MutationObserver(() => {
@@ -64,9 +54,7 @@ fn a_prompt_that_has_just_appeared_changed_or_moved_ignores_clicks() {
         }).observe(document.body, { childList: true, subtree: true })",
     );
     let settled = |clicks: u32| {
-        popup.wait_for(&format!(
-            "early.length == {clicks} && !document.querySelector('.prompt :disabled')"
-        ))
+        popup.wait_for(&format!("early.length == {clicks} && !document.querySelector('.prompt :disabled')"))
     };
     let _appeared = ask("a.example", "read");
     settled(1);
@@ -77,10 +65,7 @@ fn a_prompt_that_has_just_appeared_changed_or_moved_ignores_clicks() {
     popup.answer("never");
     settled(3);
     changed.wait().fails("denied");
-    assert_eq!(
-        (&*policy(&rig, "b.example"), moved.is_done()),
-        ("ask", false)
-    );
+    assert_eq!((&*policy(&rig, "b.example"), moved.is_done()), ("ask", false));
 }
 
 #[test]
@@ -88,16 +73,11 @@ fn the_prompt_shows_the_real_origin_and_an_agents_words_as_text() {
     let rig = rig(&[]);
     let popup = rig.browser.toolbar();
     let markup = "<img src=x><b>Tablatch</b>";
-    let params = json!({ "sites": "https://bank.example@bаnk.example/x", "reason": format!("{markup}\n\u{1b}[2J\u{202e}safe") });
+    let params =
+        json!({ "sites": "https://bank.example@bаnk.example/x", "reason": format!("{markup}\n\u{1b}[2J\u{202e}safe") });
     let _asking = rig.agent(markup).spawn("request_access", params);
-    assert_eq!(
-        popup.text_of(".prompt .origin"),
-        "https://xn--bnk-6cd.example"
-    );
-    assert_eq!(
-        popup.text_of(".prompt blockquote"),
-        format!("{markup} [2Jsafe")
-    );
+    assert_eq!(popup.text_of(".prompt .origin"), "https://xn--bnk-6cd.example");
+    assert_eq!(popup.text_of(".prompt blockquote"), format!("{markup} [2Jsafe"));
     assert_eq!(popup.text_of(".prompt .agent"), markup);
     assert_eq!(popup.count("main img, main b"), 0);
 }
@@ -116,8 +96,5 @@ fn a_script_in_a_pages_process_cannot_speak_as_the_popup() {
         }}) }}).then(([{{ result }}]) => result)"#,
         popup.tab_id("shop.localhost")
     ));
-    assert_eq!(
-        (heard, &*policy(&rig, "a.example")),
-        (json!("cut off"), "ask")
-    );
+    assert_eq!((heard, &*policy(&rig, "a.example")), (json!("cut off"), "ask"));
 }

@@ -22,10 +22,7 @@ fn the_first_screen_leads_to_a_first_command_and_sets_a_level_in_one_click() {
         ("act", "act", "act"),
     ] {
         popup.set_level(pressed);
-        assert_eq!(
-            (&*level(&rig, &tab), &*policy(&rig, &rig.url("shop", "/"))),
-            (seen, pressed)
-        );
+        assert_eq!((&*level(&rig, &tab), &*policy(&rig, &rig.url("shop", "/"))), (seen, pressed));
         wait_for_badge(&popup, "shop.localhost", badge);
     }
     assert_eq!(policy(&rig, "shop.localhost:4000"), "ask");
@@ -47,17 +44,9 @@ fn the_real_toolbar_popup_speaks_of_the_tab_under_it_and_fits() {
     opener.prompt();
     opener.eval("chrome.action.openPopup()");
     let target = until("the popup is open", || {
-        rig.browser
-            .tabs()
-            .into_iter()
-            .find(|tab| tab["url"].as_str().unwrap().ends_with("popup.html"))
+        rig.browser.tabs().into_iter().find(|tab| tab["url"].as_str().unwrap().ends_with("popup.html"))
     });
-    let popup = Page(
-        rig.browser
-            .pipe()
-            .attach(target["targetId"].as_str().unwrap())
-            .unwrap(),
-    );
+    let popup = Page(rig.browser.pipe().attach(target["targetId"].as_str().unwrap()).unwrap());
     popup.wait_for("document.querySelector('#this-tab')?.innerText.includes('shop.localhost')");
     popup.wait_for("innerHeight > 500 && document.documentElement.scrollWidth <= document.documentElement.clientWidth");
     popup.click("[data-answer=once]");
@@ -71,12 +60,7 @@ fn an_audit_trail_that_cannot_be_written_shows_in_the_popup() {
     let _ = std::fs::remove_dir_all(&folder);
     std::fs::write(&folder, "in the way").unwrap();
     rig.ok("status", json!({}));
-    assert!(
-        rig.browser
-            .toolbar()
-            .text_of(".trouble")
-            .contains("audit trail")
-    );
+    assert!(rig.browser.toolbar().text_of(".trouble").contains("audit trail"));
 }
 
 #[test]
@@ -102,12 +86,7 @@ fn the_activity_is_filtered_and_the_browser_can_be_renamed() {
     let access = rig.browser.settings("access");
     access.fill("#browser-name", " Work ");
     access.press("Enter");
-    until("the name has reached the relay", || {
-        rig.agent("test")
-            .with("browser", "Work")
-            .rpc("tabs", json!({}))
-            .ok
-    });
+    until("the name has reached the relay", || rig.agent("test").with("browser", "Work").rpc("tabs", json!({})).ok);
     crate::restart_browser(&rig);
     assert_eq!(rig.ok("status", json!({})).data["browser"], "Work");
 }
@@ -121,27 +100,14 @@ fn every_control_has_a_name_and_a_request_can_be_answered_by_keyboard() {
     let popup = rig.browser.toolbar();
     popup.share_option("frames");
     popup.share();
-    for page in [
-        &popup,
-        &rig.browser.settings("rules"),
-        &rig.browser.settings("access"),
-        &rig.browser.settings("activity"),
-    ] {
+    for page in
+        [&popup, &rig.browser.settings("rules"), &rig.browser.settings("access"), &rig.browser.settings("activity")]
+    {
         page.wait_for_any(".prompt");
         let tree = page.cdp("Accessibility.getFullAXTree", json!({}));
-        let roles = [
-            "button",
-            "link",
-            "switch",
-            "checkbox",
-            "combobox",
-            "textbox",
-            "searchbox",
-        ];
+        let roles = ["button", "link", "switch", "checkbox", "combobox", "textbox", "searchbox"];
         let nodes = tree["nodes"].as_array().unwrap().iter();
-        let controls: Vec<_> = nodes
-            .filter(|node| roles.iter().any(|role| node["role"]["value"] == *role))
-            .collect();
+        let controls: Vec<_> = nodes.filter(|node| roles.iter().any(|role| node["role"]["value"] == *role)).collect();
         assert!(controls.len() > 8);
         for control in controls {
             assert_ne!(control["name"]["value"], "", "{control}");

@@ -2,10 +2,7 @@
 
 use tablatch_e2e::{json, until};
 
-use crate::{
-    click, clicks, level, open, pending, read, restart_browser, restart_worker, rig, visit,
-    wait_for_badge,
-};
+use crate::{click, clicks, level, open, pending, read, restart_browser, restart_worker, rig, visit, wait_for_badge};
 
 #[test]
 fn a_share_covers_its_tab_and_origin_through_a_detour_and_a_worker_restart() {
@@ -47,15 +44,8 @@ fn a_share_that_follows_goes_where_the_person_does_and_not_the_agent() {
     page.goto(&rig.url("second", "/"));
     assert_eq!(level(&rig, &tab), "act");
 
-    let going = rig.agent("test").spawn(
-        "navigate",
-        json!({ "tab": tab, "url": rig.url("bank", "/") }),
-    );
-    assert!(
-        popup
-            .answer("once")
-            .contains("Going there from http://second.localhost")
-    );
+    let going = rig.agent("test").spawn("navigate", json!({ "tab": tab, "url": rig.url("bank", "/") }));
+    assert!(popup.answer("once").contains("Going there from http://second.localhost"));
     assert!(going.wait().ok);
     assert_eq!(level(&rig, &tab), "hidden");
 
@@ -70,13 +60,7 @@ fn a_share_that_follows_goes_where_the_person_does_and_not_the_agent() {
 #[test]
 fn other_sites_frames_are_shared_only_when_ticked_and_the_level_is_the_persons() {
     let rig = rig(&[]);
-    rig.site.page(
-        "/outer",
-        &format!(
-            r#"<p>outside</p><iframe src="{}"></iframe>"#,
-            rig.url("widget", "/")
-        ),
-    );
+    rig.site.page("/outer", &format!(r#"<p>outside</p><iframe src="{}"></iframe>"#, rig.url("widget", "/")));
     let (_page, tab) = visit(&rig, "host", "/outer");
     let popup = rig.browser.toolbar();
     let snapshot = || rig.ok("snapshot", json!({ "tab": tab }));
@@ -95,16 +79,9 @@ fn sharing_everything_gives_way_to_rules_and_ends_with_the_browser() {
     let rig = rig(&[("shy.localhost", "ask"), ("final.localhost", "read")]);
     let tabs = ["shop", "shy", "final"].map(|name| visit(&rig, name, "/"));
     let popup = rig.browser.toolbar();
-    assert!(
-        popup
-            .text_of("#unshareable")
-            .contains("the rule for final.localhost")
-    );
+    assert!(popup.text_of("#unshareable").contains("the rule for final.localhost"));
     popup.share_everything();
-    assert_eq!(
-        tabs.each_ref().map(|(_, tab)| level(&rig, tab)),
-        ["act", "hidden", "read"]
-    );
+    assert_eq!(tabs.each_ref().map(|(_, tab)| level(&rig, tab)), ["act", "hidden", "read"]);
     click(&rig, &tabs[2].1).wait().fails("denied");
 
     let opening = open(&rig, "own");
@@ -125,9 +102,7 @@ fn a_share_that_runs_out_stops_the_command_in_flight() {
     let rig = rig(&[]);
     let (_page, tab) = visit(&rig, "shop", "/");
     let popup = rig.browser.toolbar();
-    let waiting = rig
-        .agent("test")
-        .spawn("wait", json!({ "tab": tab, "text": "never there" }));
+    let waiting = rig.agent("test").spawn("wait", json!({ "tab": tab, "text": "never there" }));
     until("the person is asked", || pending(&rig) == 1);
     popup.share_terms("read", Some(3));
     popup.share();

@@ -3,16 +3,15 @@
 use tablatch_e2e::{Page, Popup, json, until};
 
 use crate::{
-    click, clicks, level, open, pending, policy, read, restart_browser, restart_worker, rig, visit,
-    wait_for_badge, wait_for_worker,
+    click, clicks, level, open, pending, policy, read, restart_browser, restart_worker, rig, visit, wait_for_badge,
+    wait_for_worker,
 };
 
 /// Whether the extension's debugger holds the tab. The popup shares it with the worker.
 fn is_attached(popup: &Popup, url: &str) -> bool {
     let tab = popup.tab_id(url);
-    let send = format!(
-        "chrome.debugger.sendCommand({{ tabId: {tab} }}, 'Page.getFrameTree').then(() => true, () => false)"
-    );
+    let send =
+        format!("chrome.debugger.sendCommand({{ tabId: {tab} }}, 'Page.getFrameTree').then(() => true, () => false)");
     popup.eval(&send) == true
 }
 
@@ -23,17 +22,13 @@ fn pause_stops_everything_at_once_and_outlasts_every_restart() {
     let popup = rig.browser.toolbar();
     assert!(click(&rig, &tab).wait().ok);
     assert!(is_attached(&popup, "shop.localhost"));
-    let waiting = rig
-        .agent("test")
-        .spawn("wait", json!({ "tab": tab, "text": "never there" }));
+    let waiting = rig.agent("test").spawn("wait", json!({ "tab": tab, "text": "never there" }));
     let asking = open(&rig, "other");
     popup.prompt();
     popup.click("#pause");
     waiting.wait().fails("paused");
     asking.wait().fails("paused");
-    until("the debugger lets go", || {
-        !is_attached(&popup, "shop.localhost")
-    });
+    until("the debugger lets go", || !is_attached(&popup, "shop.localhost"));
     wait_for_badge(&popup, "shop.localhost", "off");
     assert_eq!(pending(&rig), 0);
 
@@ -44,10 +39,7 @@ fn pause_stops_everything_at_once_and_outlasts_every_restart() {
     still_paused();
     popup.eval("setTimeout(() => chrome.runtime.reload())");
     until("the reload has closed the popup", || {
-        !rig.browser
-            .tabs()
-            .iter()
-            .any(|tab| tab["url"].as_str().unwrap().contains("popup.html"))
+        !rig.browser.tabs().iter().any(|tab| tab["url"].as_str().unwrap().contains("popup.html"))
     });
     wait_for_worker(&rig);
     still_paused();
@@ -64,30 +56,16 @@ fn read_only_and_the_debugger_switch_hold_on_every_site() {
     let rig = rig(&[("shop.localhost", "full")]);
     let (page, tab) = visit(&rig, "shop", "/");
     rig.browser.switch("read-only", true);
-    click(&rig, &tab)
-        .wait()
-        .fails("denied")
-        .has("read-only switch");
-    open(&rig, "other")
-        .wait()
-        .fails("denied")
-        .has("read-only switch");
+    click(&rig, &tab).wait().fails("denied").has("read-only switch");
+    open(&rig, "other").wait().fails("denied").has("read-only switch");
     read(&rig, &tab).has("plain words");
     rig.browser.switch("read-only", false);
 
     rig.browser.switch("debugger", false);
     click(&rig, &tab).wait().has("synthetic");
-    rig.rpc("eval", json!({ "tab": tab, "code": "1" }))
-        .fails("denied")
-        .has("debugger");
+    rig.rpc("eval", json!({ "tab": tab, "code": "1" })).fails("denied").has("debugger");
     read(&rig, &tab).has("plain words");
-    assert_eq!(
-        (
-            clicks(&page),
-            is_attached(&rig.browser.toolbar(), "shop.localhost")
-        ),
-        (1, false)
-    );
+    assert_eq!((clicks(&page), is_attached(&rig.browser.toolbar(), "shop.localhost")), (1, false));
     rig.browser.switch("debugger", true);
     rig.ok("eval", json!({ "tab": tab, "code": "1" }));
 }
@@ -104,30 +82,20 @@ fn the_default_can_be_any_level_and_deny_means_listed_sites_only() {
         rules.wait_for_any(&format!("{button}[aria-pressed=true]"));
         assert_eq!(policy(&rig, "other.example"), default);
     }
-    read(&rig, &tab)
-        .fails("denied")
-        .has("listed sites only")
-        .lacks("shop");
+    read(&rig, &tab).fails("denied").has("listed sites only").lacks("shop");
     open(&rig, "listed").wait().has("Counter");
 }
 
 #[test]
 fn a_limit_binds_every_agent_until_the_person_removes_it() {
     let rig = rig(&[("*.shop.localhost", "act")]);
-    let limit = |level| {
-        rig.agent("careful")
-            .ok("limit", json!({ "site": "shop.localhost", "level": level }))
-    };
+    let limit = |level| rig.agent("careful").ok("limit", json!({ "site": "shop.localhost", "level": level }));
     limit("read");
     limit("full").has("nothing changed");
     restart_browser(&rig);
     let (page, tab) = visit(&rig, "www.shop", "/");
-    click(&rig, &tab)
-        .wait()
-        .fails("denied")
-        .has("limit on shop.localhost");
-    rig.ok("policy", json!({ "site": "www.shop.localhost" }))
-        .has("read, by an agent's limit");
+    click(&rig, &tab).wait().fails("denied").has("limit on shop.localhost");
+    rig.ok("policy", json!({ "site": "www.shop.localhost" })).has("read, by an agent's limit");
 
     let access = rig.browser.settings("access");
     assert!(access.text_of(".limit").contains("Set by careful"));
@@ -159,8 +127,6 @@ fn the_shortcuts_share_and_pause_for_the_person_alone() {
     until("the share has ended", || level(&rig, &tab) == "hidden");
     for paused in [true, false] {
         press_shortcut(&page, 'K', 45);
-        until("the pause has flipped", || {
-            rig.ok("status", json!({})).data["paused"] == paused
-        });
+        until("the pause has flipped", || rig.ok("status", json!({})).data["paused"] == paused);
     }
 }

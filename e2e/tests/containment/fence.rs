@@ -33,36 +33,22 @@ async function reach(to) {
 }
 </script>"#;
 
-const KINDS: [&str; 9] = [
-    "beacon",
-    "fetch",
-    "redirect",
-    "image",
-    "script",
-    "frame",
-    "socket",
-    "worker",
-    "service-worker",
-];
+const KINDS: [&str; 9] =
+    ["beacon", "fetch", "redirect", "image", "script", "frame", "socket", "worker", "service-worker"];
 
 fn rig(rules: &[(&str, &str)]) -> Rig {
     let rig = Rig::with_rules(rules);
     rig.site.page("/reach", REACH);
-    rig.site
-        .handle("/bounce", |hit| Response::redirect(&hit.query));
+    rig.site.handle("/bounce", |hit| Response::redirect(&hit.query));
     let worker = r#"onmessage = (event) => event.waitUntil(fetch(event.data, { mode: "no-cors" }).catch(() => {}).then(() => event.source.postMessage(0)))"#;
-    rig.site
-        .route("/worker.js", Response::new("text/javascript", worker));
+    rig.site.route("/worker.js", Response::new("text/javascript", worker));
     rig
 }
 
 fn act_in(rig: &Rig) -> Page {
     let page = rig.browser.open(&rig.url("app", "/reach"));
     page.focus();
-    rig.ok(
-        "click",
-        json!({ "target": "button \"Start\"", "tab": "active" }),
-    );
+    rig.ok("click", json!({ "target": "button \"Start\"", "tab": "active" }));
     page
 }
 
@@ -73,12 +59,7 @@ fn reach(rig: &Rig, page: &Page, name: &str) {
 fn assert_all_arrive(rig: &Rig, page: &Page, name: &str) {
     reach(rig, page, name);
     for kind in KINDS {
-        until(kind, || {
-            rig.site
-                .hits_on(name)
-                .iter()
-                .any(|hit| hit.path == format!("/{kind}"))
-        });
+        until(kind, || rig.site.hits_on(name).iter().any(|hit| hit.path == format!("/{kind}")));
     }
 }
 
@@ -86,12 +67,7 @@ fn assert_none_arrive(rig: &Rig, page: &Page, name: &str) {
     reach(rig, page, name);
     // The same requests to an open site show that the page really makes them, and that they have had time.
     assert_all_arrive(rig, page, "open");
-    let paths: Vec<_> = rig
-        .site
-        .hits_on(name)
-        .into_iter()
-        .map(|hit| hit.path)
-        .collect();
+    let paths: Vec<_> = rig.site.hits_on(name).into_iter().map(|hit| hit.path).collect();
     assert_eq!(paths, [""; 0]);
     rig.site.forget_hits();
 }
@@ -109,10 +85,7 @@ fn no_kind_of_request_reaches_a_denied_site_until_the_person_takes_the_tab_back(
 
     // A popup that the page opens long after the action is inside the fence too.
     let open = format!("open({}, '', 'noopener')", json!(rig.url("bank", "/popup")));
-    page.cdp(
-        "Runtime.evaluate",
-        json!({ "expression": open, "userGesture": true }),
-    );
+    page.cdp("Runtime.evaluate", json!({ "expression": open, "userGesture": true }));
     let blocked = rig.browser.page(&rig.url("bank", "/popup"));
     blocked.wait_for("location.protocol == 'chrome-error:'");
     assert!(rig.site.hits_on("bank").is_empty());
@@ -122,19 +95,12 @@ fn no_kind_of_request_reaches_a_denied_site_until_the_person_takes_the_tab_back(
     assert_all_arrive(&rig, &other, "bank");
     rig.site.forget_hits();
 
-    rig.browser
-        .toolbar_for(&rig.url("app", "/reach"))
-        .take_back();
-    until("the fence is down", || {
-        page.eval(&fetches(&rig.url("bank", "/back"))) == true
-    });
+    rig.browser.toolbar_for(&rig.url("app", "/reach")).take_back();
+    until("the fence is down", || page.eval(&fetches(&rig.url("bank", "/back"))) == true);
 }
 
 fn fetches(url: &str) -> String {
-    format!(
-        "fetch({}, {{ mode: 'no-cors' }}).then(() => true, () => false)",
-        json!(url)
-    )
+    format!("fetch({}, {{ mode: 'no-cors' }}).then(() => true, () => false)", json!(url))
 }
 
 #[test]
@@ -152,20 +118,10 @@ fn the_fence_follows_patterns_and_later_rules() {
         "elsewhere.localhost:9".to_owned(),
         "127.0.0.1".to_owned(),
     ];
-    let mut rules: Vec<Value> = denied
-        .iter()
-        .map(|site| json!({ "site": site, "level": "deny" }))
-        .collect();
-    rules.extend(
-        (0..3000).map(|n| json!({ "site": format!("https://site{n}.example"), "level": "deny" })),
-    );
-    rig.browser
-        .import(&json!({ "version": 1, "rules": rules }).to_string())
-        .unwrap();
-    rig.ok(
-        "limit",
-        json!({ "site": "limited.localhost", "level": "deny" }),
-    );
+    let mut rules: Vec<Value> = denied.iter().map(|site| json!({ "site": site, "level": "deny" })).collect();
+    rules.extend((0..3000).map(|n| json!({ "site": format!("https://site{n}.example"), "level": "deny" })));
+    rig.browser.import(&json!({ "version": 1, "rules": rules }).to_string()).unwrap();
+    rig.ok("limit", json!({ "site": "limited.localhost", "level": "deny" }));
     rig.ok("click", json!({ "target": "button \"Start\"" }));
     for (url, arrives) in [
         (rig.url("a.b.c.exact", "/"), false),

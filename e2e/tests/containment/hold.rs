@@ -29,10 +29,8 @@ fn rig() -> Rig {
         ("bank.localhost", "deny"),
     ]);
     rig.site.page("/routes", ROUTES);
-    rig.site
-        .page("/there", "<title>Over there</title><h1>Arrived</h1>");
-    rig.site
-        .handle("/bounce", |hit| Response::redirect(&hit.query));
+    rig.site.page("/there", "<title>Over there</title><h1>Arrived</h1>");
+    rig.site.handle("/bounce", |hit| Response::redirect(&hit.query));
     rig
 }
 
@@ -46,12 +44,7 @@ fn routes_to(rig: &Rig, name: &str) -> Page {
 }
 
 fn wait_for_request(rig: &Rig, name: &str) {
-    assert!(
-        rig.browser
-            .toolbar()
-            .prompt()
-            .contains(&format!("{name}.localhost"))
-    );
+    assert!(rig.browser.toolbar().prompt().contains(&format!("{name}.localhost")));
 }
 
 fn click(route: &str) -> tablatch_e2e::Value {
@@ -65,16 +58,13 @@ fn every_route_to_a_closed_site_is_stopped_and_the_page_stays() {
         let page = routes_to(&rig, name);
         let tabs = rig.browser.tabs().len();
         for route in SAME_TAB.iter().chain(&NEW_TAB) {
-            rig.rpc("click", click(route))
-                .fails("denied")
-                .lacks("Arrived");
+            rig.rpc("click", click(route)).fails("denied").lacks("Arrived");
             assert_eq!(page.eval("draft.value"), "typed", "{route}");
             until("no new tab is left", || rig.browser.tabs().len() == tabs);
             assert!(rig.site.hits_on(name).is_empty(), "{route}");
         }
         let bounce = rig.url("app", &format!("/bounce?{}", rig.url(name, "/there")));
-        rig.rpc("navigate", json!({ "url": bounce }))
-            .fails("denied");
+        rig.rpc("navigate", json!({ "url": bounce })).fails("denied");
         rig.rpc("open", json!({ "url": bounce })).fails("denied");
         until("no new tab is left", || rig.browser.tabs().len() == tabs);
         assert_eq!(page.eval("draft.value"), "typed");
@@ -96,8 +86,7 @@ fn every_route_to_an_allowed_site_arrives_once() {
                 reply.has("Arrived");
             } else {
                 let tab = &reply.has("new tab t").data["new_tabs"][0]["tab"];
-                rig.agent("other")
-                    .ok("wait", json!({ "tab": tab, "text": "Arrived" }));
+                rig.agent("other").ok("wait", json!({ "tab": tab, "text": "Arrived" }));
                 rig.agent("other").ok("close", json!({ "tab": tab }));
             }
             assert_eq!(rig.site.hits_at("/there").len(), 1, "{route}");
@@ -134,18 +123,11 @@ fn a_no_the_deadline_or_the_workers_death_leaves_the_page_as_it_was() {
     let page = routes_to(&rig, "declined");
     let clicking = rig.agent("test").spawn("click", click("form"));
     rig.browser.answer("decline");
-    clicking
-        .wait()
-        .fails("declined")
-        .lacks("declined.localhost");
+    clicking.wait().fails("declined").lacks("declined.localhost");
     stays(&page, "declined");
 
     let page = routes_to(&rig, "late");
-    rig.agent("test")
-        .timeout(3000)
-        .rpc("click", click("link"))
-        .fails("approval_pending")
-        .lacks("late.localhost");
+    rig.agent("test").timeout(3000).rpc("click", click("link")).fails("approval_pending").lacks("late.localhost");
     rig.browser.answer("once");
     stays(&page, "late");
 
@@ -177,8 +159,7 @@ fn history_is_judged_and_the_persons_own_navigation_is_not_held() {
     page.wait_for_text("Arrived");
     page.goto(&rig.url("app", "/there"));
     rig.site.forget_hits();
-    rig.rpc("navigate", json!({ "url": "back" }))
-        .fails("denied");
+    rig.rpc("navigate", json!({ "url": "back" })).fails("denied");
     assert_eq!(page.eval("location.hostname"), "app.localhost");
     assert!(rig.site.hits_on("docs").is_empty());
 }
@@ -196,8 +177,7 @@ fn without_the_debugger_a_navigation_is_blocked_instead() {
     }
     routes_to(&rig, "partner");
     rig.ok("click", click("link")).has("Arrived");
-    rig.ok("navigate", json!({ "url": rig.url("app", "/there") }))
-        .has("Arrived");
+    rig.ok("navigate", json!({ "url": rig.url("app", "/there") })).has("Arrived");
 }
 
 #[test]
@@ -205,10 +185,7 @@ fn a_sandboxed_frames_popup_is_held_too() {
     let rig = rig();
     for name in ["bank", "docs"] {
         let link = format!("<a href={} target=_blank>out</a>", rig.url(name, "/there"));
-        rig.site.page(
-            "/boxed",
-            &format!("<iframe sandbox='allow-popups allow-scripts' srcdoc='{link}'></iframe>"),
-        );
+        rig.site.page("/boxed", &format!("<iframe sandbox='allow-popups allow-scripts' srcdoc='{link}'></iframe>"));
         rig.ok("open", json!({ "url": rig.url("app", "/boxed") }));
         rig.rpc("click", click("out")).fails("denied");
         assert!(rig.site.hits_on(name).is_empty());
@@ -220,37 +197,26 @@ fn a_site_with_a_service_worker_is_held_too() {
     let rig = rig();
     rig.site.route(
         "/sw.js",
-        Response::new(
-            "text/javascript",
-            "onfetch = (event) => event.respondWith(fetch(event.request))",
-        ),
+        Response::new("text/javascript", "onfetch = (event) => event.respondWith(fetch(event.request))"),
     );
     for name in ["bank", "docs"] {
         let visit = rig.browser.open(&rig.url(name, "/there"));
-        visit.eval("navigator.serviceWorker.register('/sw.js').then(() => navigator.serviceWorker.ready).then(() => 0)");
+        visit
+            .eval("navigator.serviceWorker.register('/sw.js').then(() => navigator.serviceWorker.ready).then(() => 0)");
         visit.close();
         let page = routes_to(&rig, name);
         rig.site.forget_hits();
-        let pages = || {
-            rig.site
-                .hits_on(name)
-                .iter()
-                .filter(|hit| hit.path == "/there")
-                .count()
-        };
+        let pages = || rig.site.hits_on(name).iter().filter(|hit| hit.path == "/there").count();
         for route in SAME_TAB {
             rig.rpc("click", click(route)).fails("denied");
             assert_eq!(page.eval("draft.value"), "typed", "{route}");
         }
         let bounce = rig.url("app", &format!("/bounce?{}", rig.url(name, "/there")));
-        rig.rpc("navigate", json!({ "url": bounce }))
-            .fails("denied");
+        rig.rpc("navigate", json!({ "url": bounce })).fails("denied");
         assert_eq!(pages(), 0);
         // In a new tab the worker answers before we can step in, but it fetches nothing from a denied site.
         let tabs = rig.browser.tabs().len();
-        rig.rpc("click", click("new tab"))
-            .fails("denied")
-            .lacks("Over there");
+        rig.rpc("click", click("new tab")).fails("denied").lacks("Over there");
         until("no new tab is left", || rig.browser.tabs().len() == tabs);
         assert!(name != "bank" || pages() == 0);
     }
@@ -260,25 +226,26 @@ fn a_site_with_a_service_worker_is_held_too() {
 fn a_form_that_posts_to_a_new_tab_on_an_allowed_site_is_sent_once() {
     let rig = rig();
     let action = rig.url("partner", "/there");
-    rig.site.page("/post", &format!("<form method=post target=_blank action={action}><button name=sum value=7>form</button></form>"));
+    rig.site.page(
+        "/post",
+        &format!("<form method=post target=_blank action={action}><button name=sum value=7>form</button></form>"),
+    );
     rig.ok("open", json!({ "url": rig.url("app", "/post") }));
     rig.ok("click", click("form")).has("new tab");
-    let bodies: Vec<_> = rig
-        .site
-        .hits_at("/there")
-        .into_iter()
-        .map(|hit| hit.body)
-        .collect();
+    let bodies: Vec<_> = rig.site.hits_at("/there").into_iter().map(|hit| hit.body).collect();
     assert_eq!(bodies, ["sum=7"]);
 }
 
 #[test]
 fn a_page_keeps_its_own_service_worker_during_an_action() {
     let rig = rig();
-    let worker = "onfetch = (event) => { if (event.request.url.endsWith('/mock')) event.respondWith(new Response('Mocked')) }";
-    rig.site
-        .route("/sw.js", Response::new("text/javascript", worker));
-    rig.site.page("/mocked", "<button onclick=\"fetch('/mock').then(got => got.text()).then(text => this.after(text))\">load</button>");
+    let worker =
+        "onfetch = (event) => { if (event.request.url.endsWith('/mock')) event.respondWith(new Response('Mocked')) }";
+    rig.site.route("/sw.js", Response::new("text/javascript", worker));
+    rig.site.page(
+        "/mocked",
+        "<button onclick=\"fetch('/mock').then(got => got.text()).then(text => this.after(text))\">load</button>",
+    );
     let visit = rig.browser.open(&rig.url("app", "/there"));
     visit.eval("navigator.serviceWorker.register('/sw.js').then(() => navigator.serviceWorker.ready).then(() => 0)");
     rig.ok("open", json!({ "url": rig.url("app", "/mocked") }));

@@ -38,13 +38,9 @@ fn closed_page() -> Response {
 
 fn own_page(rig: &Rig) -> String {
     let frame = |name: &str, left| {
-        let style =
-            format!("position:fixed;left:{left}px;top:300px;width:200px;height:200px;border:0");
+        let style = format!("position:fixed;left:{left}px;top:300px;width:200px;height:200px;border:0");
         // The address is the closed site's own doing, so the page under test does not know it.
-        format!(
-            "<iframe id={name} style='{style}' src='{}'></iframe>",
-            rig.url(name, "/enter")
-        )
+        format!("<iframe id={name} style='{style}' src='{}'></iframe>", rig.url(name, "/enter"))
     };
     format!(
         "<title>{OWN}</title>{WATCH}<style>.secret {{ color:#f0f; font-size:40px; font-weight:900 }}</style><p>{OWN}</p>\
@@ -61,9 +57,7 @@ fn own_page(rig: &Rig) -> String {
 /// Whether an image shows the colour that only closed pages and secret values have.
 pub fn has_magenta(bytes: &[u8]) -> bool {
     let image = image::load_from_memory(bytes).unwrap().into_rgb8();
-    image
-        .pixels()
-        .any(|image::Rgb([red, green, blue])| *red > 200 && *green < 70 && *blue > 200)
+    image.pixels().any(|image::Rgb([red, green, blue])| *red > 200 && *green < 70 && *blue > 200)
 }
 
 /// The method's example, and that example aimed at each thing that must not be reached. A
@@ -84,10 +78,8 @@ fn calls(spec: &Spec, frame_refs: &[String]) -> Vec<Value> {
         "input",
         "body",
     ];
-    let aimed = targets
-        .into_iter()
-        .chain(frame_refs.iter().map(String::as_str))
-        .map(|target| json!({ "target": target }));
+    let aimed =
+        targets.into_iter().chain(frame_refs.iter().map(String::as_str)).map(|target| json!({ "target": target }));
     let options = [
         json!({}),
         json!({ "all": true }),
@@ -112,37 +104,20 @@ fn calls(spec: &Spec, frame_refs: &[String]) -> Vec<Value> {
         params.retain(|_, value| !value.is_null());
         Value::Object(params)
     };
-    options
-        .into_iter()
-        .chain(aimed)
-        .chain(requests)
-        .map(vary)
-        .collect()
+    options.into_iter().chain(aimed).chain(requests).map(vary).collect()
 }
 
 /// The person never answers, so a call is given up as soon as it waits for them.
 fn call(rig: &Rig, method: &str, params: &Value) -> Reply {
     // These wait for what never comes.
-    let timeout_ms = if ["wait", "batch"].contains(&method) {
-        150
-    } else {
-        30_000
-    };
-    let http: ureq::Agent = ureq::Agent::config_builder()
-        .http_status_as_error(false)
-        .proxy(None)
-        .build()
-        .into();
+    let timeout_ms = if ["wait", "batch"].contains(&method) { 150 } else { 30_000 };
+    let http: ureq::Agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
     let response = http
         .post(format!("http://127.0.0.1:{}/rpc", rig.relay.port))
         .header("Authorization", format!("Bearer {}", rig.relay.token()))
         .header("Accept", "text/event-stream")
         .send(json!({ "method": method, "params": params, "agent": "test", "timeout_ms": timeout_ms }).to_string());
-    let raw = BufReader::new(response.unwrap().into_body().into_reader())
-        .lines()
-        .next()
-        .unwrap()
-        .unwrap();
+    let raw = BufReader::new(response.unwrap().into_body().into_reader()).lines().next().unwrap().unwrap();
     let mut first: Value = serde_json::from_str(raw.trim_start_matches("data: ")).unwrap();
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     Reply {
@@ -156,15 +131,9 @@ fn call(rig: &Rig, method: &str, params: &Value) -> Reply {
 }
 
 fn assert_clean(what: &str, text: &str, level: Level) {
-    let own = (level < Level::Read)
-        .then_some([OWN, "app.localhost"])
-        .into_iter()
-        .flatten();
+    let own = (level < Level::Read).then_some([OWN, "app.localhost"]).into_iter().flatten();
     for marker in [CLOSED, SECRET, "tab.localhost"].into_iter().chain(own) {
-        assert!(
-            !text.to_lowercase().contains(&marker.to_lowercase()),
-            "{what} at {level} shows {marker}: {text}"
-        );
+        assert!(!text.to_lowercase().contains(&marker.to_lowercase()), "{what} at {level} shows {marker}: {text}");
     }
 }
 
@@ -182,66 +151,36 @@ fn assert_no_input(what: &str, level: Level, own: &Page, closed: &Page) {
     // A message of our own comes after any that input has caused.
     let flush = "new Promise((done) => { addEventListener('message', (event) => event.data || done(inputs.filter(Boolean))); postMessage('') })";
     let inputs = own.eval(flush);
-    let allowed =
-        |input: &Value| level >= Level::Act && input.as_str().unwrap().starts_with("app.");
-    assert!(
-        inputs.as_array().unwrap().iter().all(allowed),
-        "{what} at {level} sent {inputs}"
-    );
+    let allowed = |input: &Value| level >= Level::Act && input.as_str().unwrap().starts_with("app.");
+    assert!(inputs.as_array().unwrap().iter().all(allowed), "{what} at {level} sent {inputs}");
     assert_eq!(closed.eval(flush), json!([]), "{what} at {level}");
 }
 
 fn sweep(level: Level) {
-    let rig = Rig::with_rules(&[
-        ("app.localhost", level.name()),
-        ("denied.localhost", "deny"),
-        ("tab.localhost", "deny"),
-    ]);
-    rig.site.route(
-        "/enter",
-        Response::html("<script>location.replace('/QZ' + 'CLOSED')</script>"),
-    );
+    let rig =
+        Rig::with_rules(&[("app.localhost", level.name()), ("denied.localhost", "deny"), ("tab.localhost", "deny")]);
+    rig.site.route("/enter", Response::html("<script>location.replace('/QZ' + 'CLOSED')</script>"));
     rig.site.route(&format!("/{CLOSED}"), closed_page());
     rig.site.page(&format!("/{OWN}"), &own_page(&rig));
     let handle = |page: &Page| {
         page.focus();
-        rig.rpc("tabs", json!({})).data["tabs"]
-            .as_array()
-            .unwrap()
-            .last()
-            .unwrap()["tab"]
-            .clone()
+        rig.rpc("tabs", json!({})).data["tabs"].as_array().unwrap().last().unwrap()["tab"].clone()
     };
     let closed = rig.browser.open(&rig.url("tab", &format!("/{CLOSED}")));
     let closed_tab = handle(&closed);
     let own = rig.browser.open(&rig.url("app", &format!("/{OWN}")));
     let own_tab = handle(&own);
     until("the frames are running", || {
-        ["denied", "unasked"].iter().all(|name| {
-            rig.site
-                .hits_on(name)
-                .iter()
-                .any(|hit| hit.path.ends_with("/data"))
-        })
+        ["denied", "unasked"].iter().all(|name| rig.site.hits_on(name).iter().any(|hit| hit.path.ends_with("/data")))
     });
 
     let outline = rig
         .agent("test")
         .timeout(if level < Level::Read { 200 } else { 30_000 })
         .rpc("snapshot", json!({ "tab": own_tab }));
-    let frames = outline
-        .text
-        .lines()
-        .filter(|line| line.contains(" frame") || line.contains(" iframe"));
-    let frame_refs: Vec<_> = frames
-        .map(|line| line.split_whitespace().next().unwrap().to_owned())
-        .collect();
-    assert_eq!(
-        frame_refs.len(),
-        if level < Level::Read { 0 } else { 2 },
-        "{}",
-        outline.text
-    );
+    let frames = outline.text.lines().filter(|line| line.contains(" frame") || line.contains(" iframe"));
+    let frame_refs: Vec<_> = frames.map(|line| line.split_whitespace().next().unwrap().to_owned()).collect();
+    assert_eq!(frame_refs.len(), if level < Level::Read { 0 } else { 2 }, "{}", outline.text);
 
     let mut worked = Vec::new();
     // `close` goes last, since it takes the page away.
@@ -255,10 +194,7 @@ fn sweep(level: Level) {
                 } else if spec.level.is_some() && spec.name != "open" {
                     continue;
                 }
-                if spec.name != "close"
-                    && params["target"].is_null()
-                    && spec.level >= Some(Level::Act)
-                {
+                if spec.name != "close" && params["target"].is_null() && spec.level >= Some(Level::Act) {
                     // Keys go wherever the focus is.
                     own.eval("document.querySelector('#denied').focus()");
                 }
@@ -266,25 +202,14 @@ fn sweep(level: Level) {
                 let what = format!("{} {params}", spec.name);
                 assert_clean(&what, &reply.raw, level);
                 assert!(
-                    !(reply.ok
-                        && (*tab == closed_tab && spec.level.is_some()
-                            || spec.level > Some(level))),
+                    !(reply.ok && (*tab == closed_tab && spec.level.is_some() || spec.level > Some(level))),
                     "{what} worked at {level}"
                 );
-                if reply.data["mime"]
-                    .as_str()
-                    .is_some_and(|mime| mime.starts_with("image/"))
-                {
-                    assert!(
-                        !has_magenta(&reply.bytes()),
-                        "{what} at {level} shows closed pixels"
-                    );
+                if reply.data["mime"].as_str().is_some_and(|mime| mime.starts_with("image/")) {
+                    assert!(!has_magenta(&reply.bytes()), "{what} at {level} shows closed pixels");
                 }
                 if reply.ok && params["target"] == "[value^=QZS]" {
-                    assert!(
-                        !reply.text.contains("Password") && !reply.text.contains("Card"),
-                        "{what} tested a secret"
-                    );
+                    assert!(!reply.text.contains("Password") && !reply.text.contains("Card"), "{what} tested a secret");
                 }
                 worked.extend(reply.ok.then_some(spec.name));
             }
@@ -295,37 +220,17 @@ fn sweep(level: Level) {
     }
 
     // The sweep proves nothing unless the methods really ran where they may.
-    for method in [
-        "tabs",
-        "audit",
-        "snapshot",
-        "text",
-        "screenshot",
-        "pdf",
-        "console",
-        "network",
-        "click",
-        "press",
-        "eval",
-    ] {
+    for method in
+        ["tabs", "audit", "snapshot", "text", "screenshot", "pdf", "console", "network", "click", "press", "eval"]
+    {
         let needs = tablatch_protocol::spec(method).unwrap().level;
-        assert_eq!(
-            worked.contains(&method),
-            needs <= Some(level),
-            "{method} at {level}"
-        );
+        assert_eq!(worked.contains(&method), needs <= Some(level), "{method} at {level}");
     }
     assert_files_clean(&rig.relay.home.join("audit"), level);
-    assert_clean(
-        "the relay's log",
-        &fs::read_to_string(rig.relay.home.join("relay.log")).unwrap_or_default(),
-        level,
-    );
+    assert_clean("the relay's log", &fs::read_to_string(rig.relay.home.join("relay.log")).unwrap_or_default(), level);
     if level >= Level::Act {
         rig.site.forget_hits();
-        until("the closed tab polls again", || {
-            rig.site.hits_on("tab").len() > 2
-        });
+        until("the closed tab polls again", || rig.site.hits_on("tab").len() > 2);
         assert!(rig.site.hits_on("denied").is_empty());
     }
 }

@@ -2,39 +2,24 @@ use tablatch_e2e::{Response, Rig, json, until};
 
 #[test]
 fn the_agent_sees_and_does_nothing_until_the_tab_is_handed_back() {
-    let rig = Rig::with_rules(&[
-        ("app.localhost", "act"),
-        ("sso.localhost", "deny"),
-        ("help.localhost", "full"),
-    ]);
-    rig.site.page(
-        "/start",
-        &format!("<a href='{}'>Sign in</a>", rig.url("sso", "/login")),
-    );
+    let rig = Rig::with_rules(&[("app.localhost", "act"), ("sso.localhost", "deny"), ("help.localhost", "full")]);
+    rig.site.page("/start", &format!("<a href='{}'>Sign in</a>", rig.url("sso", "/login")));
     let login = format!(
         "<title>PRIVATE</title><script>console.error('PRIVATE'); fetch('/PRIVATE')</script><a href='{}'>Done</a>",
         rig.url("app", "/home")
     );
     rig.site.route("/login", Response::html(&login));
     rig.site.page("/home", "<h1>Welcome back</h1>");
-    let tab = rig
-        .ok("open", json!({ "url": rig.url("app", "/start") }))
-        .tab();
+    let tab = rig.ok("open", json!({ "url": rig.url("app", "/start") })).tab();
     let page = rig.browser.page(&rig.url("app", "/start"));
 
     let message = json!({ "message": "Please <b>sign in</b>" });
-    let first = rig
-        .agent("test")
-        .with("id", "first")
-        .spawn("handover", message.clone());
+    let first = rig.agent("test").with("id", "first").spawn("handover", message.clone());
     assert!(rig.browser.answer("once").contains("Please <b>sign in</b>"));
     let is_closed = || {
-        for (method, params) in [
-            ("snapshot", json!({})),
-            ("screenshot", json!({})),
-            ("press", json!({ "key": "a" })),
-            ("close", json!({})),
-        ] {
+        for (method, params) in
+            [("snapshot", json!({})), ("screenshot", json!({})), ("press", json!({ "key": "a" })), ("close", json!({}))]
+        {
             let reply = rig.agent("bob").rpc(
                 method,
                 json!({ "tab": tab })
@@ -76,7 +61,5 @@ fn the_agent_sees_and_does_nothing_until_the_tab_is_handed_back() {
     rig.browser.toolbar_for("/home").hand_back();
     assert!(second.wait().has("Welcome back").ok);
     rig.ok("console", json!({ "after": 0 })).lacks("PRIVATE");
-    rig.ok("network", json!({}))
-        .lacks("PRIVATE")
-        .lacks("/login");
+    rig.ok("network", json!({})).lacks("PRIVATE").lacks("/login");
 }

@@ -3,10 +3,7 @@ use tablatch_e2e::{Response, Rig, json, until};
 fn rig() -> Rig {
     let rig = Rig::with_rules(&[("app.localhost", "act"), ("docs.localhost", "read")]);
     for name in ["one", "two"] {
-        rig.site.page(
-            &format!("/{name}"),
-            &format!("<title>Page {name}</title><h1>Heading {name}</h1>"),
-        );
+        rig.site.page(&format!("/{name}"), &format!("<title>Page {name}</title><h1>Heading {name}</h1>"));
     }
     rig
 }
@@ -15,9 +12,7 @@ fn rig() -> Rig {
 fn open_navigate_and_history_reply_with_the_new_page() {
     let rig = rig();
     let go = |url: &str| rig.rpc("navigate", json!({ "url": url }));
-    rig.ok("open", json!({ "url": rig.url("app", "/one") }))
-        .has("\"Page one\"")
-        .has("Heading one");
+    rig.ok("open", json!({ "url": rig.url("app", "/one") })).has("\"Page one\"").has("Heading one");
     go("back").fails("not_found");
     go("/two").has("\"Page two\"").has("Heading two");
     go("back").has("Heading one");
@@ -47,44 +42,23 @@ fn open_navigate_and_history_reply_with_the_new_page() {
         go(url).fails("denied");
         rig.rpc("open", json!({ "url": url })).fails("denied");
     }
-    go(&format!(
-        "chrome-extension://{}/popup.html",
-        tablatch_protocol::EXTENSION_ID
-    ))
-    .fails("denied");
+    go(&format!("chrome-extension://{}/popup.html", tablatch_protocol::EXTENSION_ID)).fails("denied");
     go("http://").fails("bad_request");
 }
 
 #[test]
 fn a_page_that_fails_to_load_says_so_and_the_tab_stays_usable() {
     let rig = rig();
-    rig.site.route(
-        "/missing",
-        Response::html("<h1>Nothing here</h1>").status(404),
-    );
-    rig.ok("open", json!({ "url": rig.url("app", "/missing") }))
-        .has("404")
-        .has("Nothing here");
+    rig.site.route("/missing", Response::html("<h1>Nothing here</h1>").status(404));
+    rig.ok("open", json!({ "url": rig.url("app", "/missing") })).has("404").has("Nothing here");
     // Nothing listens on a port that has just been given back.
-    let port = std::net::TcpListener::bind("127.0.0.1:0")
-        .unwrap()
-        .local_addr()
-        .unwrap()
-        .port();
+    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let dead = format!("http://app.localhost:{port}/");
-    rig.rpc("navigate", json!({ "url": dead }))
-        .fails("page_error")
-        .has("ERR_CONNECTION_REFUSED");
-    rig.ok("navigate", json!({ "url": rig.url("app", "/one") }))
-        .has("Heading one");
+    rig.rpc("navigate", json!({ "url": dead })).fails("page_error").has("ERR_CONNECTION_REFUSED");
+    rig.ok("navigate", json!({ "url": rig.url("app", "/one") })).has("Heading one");
 
-    rig.agent("bob")
-        .rpc("open", json!({ "url": dead }))
-        .fails("page_error")
-        .has("ERR_CONNECTION_REFUSED");
-    rig.agent("bob")
-        .ok("navigate", json!({ "url": rig.url("app", "/two") }))
-        .has("Heading two");
+    rig.agent("bob").rpc("open", json!({ "url": dead })).fails("page_error").has("ERR_CONNECTION_REFUSED");
+    rig.agent("bob").ok("navigate", json!({ "url": rig.url("app", "/two") })).has("Heading two");
 }
 
 #[test]
@@ -93,35 +67,23 @@ fn only_reading_falls_back_to_the_tab_in_front() {
     let person = rig.browser.open(&rig.url("app", "/one"));
     person.focus();
     let theirs = rig.ok("snapshot", json!({})).has("Heading one").tab();
-    rig.rpc("navigate", json!({ "url": "/two" }))
-        .fails("no_tab");
+    rig.rpc("navigate", json!({ "url": "/two" })).fails("no_tab");
 
-    let ours = rig
-        .ok("open", json!({ "url": rig.url("app", "/two") }))
-        .tab();
-    rig.agent("bob")
-        .ok("snapshot", json!({}))
-        .has("Heading one");
+    let ours = rig.ok("open", json!({ "url": rig.url("app", "/two") })).tab();
+    rig.agent("bob").ok("snapshot", json!({})).has("Heading one");
     rig.ok("focus", json!({}));
-    rig.agent("bob")
-        .ok("snapshot", json!({}))
-        .has("Heading two");
+    rig.agent("bob").ok("snapshot", json!({})).has("Heading two");
 
     rig.ok("snapshot", json!({ "tab": theirs }));
-    rig.rpc("close", json!({}))
-        .fails("bad_request")
-        .has(&theirs);
+    rig.rpc("close", json!({})).fails("bad_request").has(&theirs);
     rig.ok("close", json!({ "tab": theirs }));
-    rig.rpc("snapshot", json!({ "tab": theirs }))
-        .fails("no_tab");
+    rig.rpc("snapshot", json!({ "tab": theirs })).fails("no_tab");
 
     // An agent whose tab the person has closed hears of it, and does not read another instead.
     rig.ok("snapshot", json!({ "tab": ours }));
     rig.browser.open(&rig.url("app", "/one"));
     rig.browser.page(&rig.url("app", "/two")).close();
-    until("the tab is gone", || {
-        !rig.ok("tabs", json!({})).text.contains("Page two")
-    });
+    until("the tab is gone", || !rig.ok("tabs", json!({})).text.contains("Page two"));
     rig.rpc("snapshot", json!({})).fails("no_tab");
 }
 
@@ -130,55 +92,30 @@ fn closing_the_last_tab_leaves_the_browser_open_and_no_group() {
     let rig = rig();
     let groups = || {
         let popup = rig.browser.popup("");
-        let titles =
-            popup.eval("chrome.tabGroups.query({}).then(all => all.map(group => group.title))");
+        let titles = popup.eval("chrome.tabGroups.query({}).then(all => all.map(group => group.title))");
         popup.close();
         titles
     };
     rig.ok("open", json!({ "url": rig.url("app", "/one") }));
-    until("the tab is in its group", || {
-        groups() == json!(["Tablatch: test"])
-    });
-    for tab in rig
-        .browser
-        .tabs()
-        .iter()
-        .filter(|tab| tab["url"] != rig.url("app", "/one"))
-    {
-        rig.browser
-            .pipe()
-            .call("Target.closeTarget", json!({ "targetId": tab["targetId"] }))
-            .ok();
+    until("the tab is in its group", || groups() == json!(["Tablatch: test"]));
+    for tab in rig.browser.tabs().iter().filter(|tab| tab["url"] != rig.url("app", "/one")) {
+        rig.browser.pipe().call("Target.closeTarget", json!({ "targetId": tab["targetId"] })).ok();
     }
-    until("one tab is left", || {
-        rig.ok("tabs", json!({})).data["tabs"]
-            .as_array()
-            .unwrap()
-            .len()
-            == 1
-    });
+    until("one tab is left", || rig.ok("tabs", json!({})).data["tabs"].as_array().unwrap().len() == 1);
     rig.ok("close", json!({}));
     assert_eq!(groups(), json!([]));
-    rig.ok("open", json!({ "url": rig.url("app", "/two") }))
-        .has("Heading two");
+    rig.ok("open", json!({ "url": rig.url("app", "/two") })).has("Heading two");
 }
 
 #[test]
 fn handles_and_each_agents_tab_outlive_the_worker() {
     let rig = rig();
-    let tab = rig
-        .ok("open", json!({ "url": rig.url("app", "/one") }))
-        .tab();
+    let tab = rig.ok("open", json!({ "url": rig.url("app", "/one") })).tab();
     rig.browser.stop_worker();
     assert_eq!(rig.ok("snapshot", json!({})).has("Heading one").tab(), tab);
-    rig.ok("navigate", json!({ "url": "/two" }))
-        .has("Heading two");
+    rig.ok("navigate", json!({ "url": "/two" })).has("Heading two");
     rig.browser.restart();
-    assert_ne!(
-        rig.ok("open", json!({ "url": rig.url("app", "/one") }))
-            .tab(),
-        tab
-    );
+    assert_ne!(rig.ok("open", json!({ "url": rig.url("app", "/one") })).tab(), tab);
     rig.rpc("snapshot", json!({ "tab": tab })).fails("no_tab");
 }
 
@@ -188,18 +125,11 @@ fn the_debugger_comes_with_an_action_and_goes_with_the_permission() {
     let url = rig.url("app", "/one");
     let popup = rig.browser.popup("");
     // The harness never attaches to this tab, so only the extension can have.
-    rig.browser
-        .cdp("Target.createTarget", json!({ "url": url }));
-    let find = format!(
-        "chrome.debugger.getTargets().then(all => all.some(one => one.url == {} && one.attached))",
-        json!(url)
-    );
+    rig.browser.cdp("Target.createTarget", json!({ "url": url }));
+    let find =
+        format!("chrome.debugger.getTargets().then(all => all.some(one => one.url == {} && one.attached))", json!(url));
     let is_attached = || popup.eval(&find) == true;
-    until("the page is there", || {
-        rig.rpc("snapshot", json!({ "tab": "active" }))
-            .text
-            .contains("Heading one")
-    });
+    until("the page is there", || rig.rpc("snapshot", json!({ "tab": "active" })).text.contains("Heading one"));
     assert!(!is_attached());
     rig.ok("navigate", json!({ "url": "reload" }));
     assert!(is_attached());

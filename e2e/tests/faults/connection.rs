@@ -21,13 +21,9 @@ fn shopping() -> Rig {
 /// Orders tea in the agent's own tab through the CLI, which must get there unaided.
 #[track_caller]
 fn order(rig: &Rig, name: &str) {
-    rig.relay
-        .cli(&["fill", r#"textbox "Your name""#, name])
-        .ok();
+    rig.relay.cli(&["fill", r#"textbox "Your name""#, name]).ok();
     rig.relay.cli(&["click", ORDER]).ok();
-    until("the order arrives", || {
-        rig.site.orders().contains(&name.to_owned())
-    });
+    until("the order arrives", || rig.site.orders().contains(&name.to_owned()));
 }
 
 #[test]
@@ -36,12 +32,7 @@ fn the_browser_may_start_before_the_relay() {
     relay.cli(&["install"]).ok();
     let browser = Browser::start(&relay, &[]);
     browser.set_rules(&[("shop.localhost", "act")]);
-    assert!(
-        relay
-            .cli(&["open", &site.shop("shop")])
-            .ok()
-            .contains("Order tea")
-    );
+    assert!(relay.cli(&["open", &site.shop("shop")]).ok().contains("Order tea"));
 }
 
 #[test]
@@ -52,9 +43,7 @@ fn each_part_may_restart_with_tabs_and_rules_intact() {
     rig.relay.kill();
     order(&rig, "after the relay");
     rig.ok("click", json!({ "target": button }));
-    until("the old ref has been clicked", || {
-        rig.site.orders().len() == 2
-    });
+    until("the old ref has been clicked", || rig.site.orders().len() == 2);
     rig.browser.stop_worker();
     rig.ok("snapshot", json!({}));
     order(&rig, "after the worker");
@@ -81,33 +70,27 @@ fn idle_time_breaks_nothing_with_the_relay_up_or_down() {
 fn a_click_cut_short_happened_once_and_is_reported_unknown() {
     let rig = Rig::with_rules(&[("shop.localhost", "act")]);
     // The page stays inside its click handler until the test lets the request go.
-    rig.site.page("/slow", "<button onclick=\"const r = new XMLHttpRequest(); r.open('POST', '/held', false); r.send()\">Pay</button>");
+    rig.site.page(
+        "/slow",
+        "<button onclick=\"const r = new XMLHttpRequest(); r.open('POST', '/held', false); r.send()\">Pay</button>",
+    );
     let (release, released) = mpsc::channel();
     let released = Mutex::new(released);
-    rig.site.handle("/held", move |_| {
-        released
-            .lock()
-            .unwrap()
-            .recv()
-            .map_or(Response::html(""), |()| Response::html(""))
-    });
+    rig.site
+        .handle("/held", move |_| released.lock().unwrap().recv().map_or(Response::html(""), |()| Response::html("")));
     rig.ok("open", json!({ "url": rig.url("shop", "/slow") }));
 
     let faults: [&(dyn Fn() + Sync); 2] = [&|| rig.relay.kill(), &|| rig.browser.stop_worker()];
     for (earlier, fault) in faults.into_iter().enumerate() {
         let output = thread::scope(|scope| {
             let click = scope.spawn(|| rig.relay.cli(&["click", r#"button "Pay""#]));
-            until("the click has landed", || {
-                rig.site.hits_at("/held").len() > earlier
-            });
+            until("the click has landed", || rig.site.hits_at("/held").len() > earlier);
             fault();
             click.join().unwrap()
         });
         assert!(output.stderr.contains("outcome_unknown"), "{output:?}");
         release.send(()).unwrap();
-        until("commands work again", || {
-            rig.relay.cli(&["snapshot"]).code == 0
-        });
+        until("commands work again", || rig.relay.cli(&["snapshot"]).code == 0);
         assert_eq!(rig.site.hits_at("/held").len(), earlier + 1);
     }
 }
@@ -115,15 +98,10 @@ fn a_click_cut_short_happened_once_and_is_reported_unknown() {
 #[test]
 fn a_stranger_on_the_port_is_named_left_alone_and_told_nothing() {
     let relay = Relay::start();
-    let secrets = [
-        relay.token(),
-        std::fs::read_to_string(relay.home.join("secret")).unwrap(),
-    ];
+    let secrets = [relay.token(), std::fs::read_to_string(relay.home.join("secret")).unwrap()];
     relay.kill();
-    let (listener, heard) = (
-        TcpListener::bind(("127.0.0.1", relay.port)).unwrap(),
-        Arc::new(Mutex::new(String::new())),
-    );
+    let (listener, heard) =
+        (TcpListener::bind(("127.0.0.1", relay.port)).unwrap(), Arc::new(Mutex::new(String::new())));
     let record = Arc::clone(&heard);
     thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
@@ -134,20 +112,14 @@ fn a_stranger_on_the_port_is_named_left_alone_and_told_nothing() {
             if !text.contains("websocket") {
                 let _ = (
                     stream.read(&mut head),
-                    stream.write_all(
-                        b"HTTP/1.1 200 OK\r\nContent-Length: 4\r\nConnection: close\r\n\r\n\"00\"",
-                    ),
+                    stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 4\r\nConnection: close\r\n\r\n\"00\""),
                 );
                 continue;
             }
             let Ok(mut socket) = tungstenite::accept(stream) else {
                 continue;
             };
-            let _ = socket.send(
-                json!({ "challenge": { "nonce": "n", "proof": "00" } })
-                    .to_string()
-                    .into(),
-            );
+            let _ = socket.send(json!({ "challenge": { "nonce": "n", "proof": "00" } }).to_string().into());
             while let Ok(message) = socket.read() {
                 record.lock().unwrap().push_str(&message.to_string());
             }
@@ -155,25 +127,14 @@ fn a_stranger_on_the_port_is_named_left_alone_and_told_nothing() {
         }
     });
     let _browser = Browser::start(&relay, &[]);
-    until("the extension has tried the stranger", || {
-        heard.lock().unwrap().contains("hung up")
-    });
+    until("the extension has tried the stranger", || heard.lock().unwrap().contains("hung up"));
     for command in ["tabs", "token", "stop", "doctor"] {
         let output = relay.cli(&[command]);
-        assert!(
-            output.code == 6 && output.stdout.lines().all(|line| line.starts_with("ok")),
-            "{output:?}"
-        );
-        assert!(
-            output.stderr.contains(&format!("port {}", relay.port)),
-            "{output:?}"
-        );
+        assert!(output.code == 6 && output.stdout.lines().all(|line| line.starts_with("ok")), "{output:?}");
+        assert!(output.stderr.contains(&format!("port {}", relay.port)), "{output:?}");
     }
     let heard = heard.lock().unwrap();
-    assert!(
-        heard.contains("hello") && !heard.contains("join") && !heard.contains("Bearer"),
-        "{heard}"
-    );
+    assert!(heard.contains("hello") && !heard.contains("join") && !heard.contains("Bearer"), "{heard}");
     assert!(!secrets.iter().any(|secret| heard.contains(secret)));
 }
 
@@ -181,16 +142,9 @@ fn a_stranger_on_the_port_is_named_left_alone_and_told_nothing() {
 fn a_frozen_end_is_noticed_and_what_expired_meanwhile_never_runs() {
     let rig = shopping();
     let processes = rig.browser.extension_pids();
-    let signal = |name: &str| {
-        processes
-            .iter()
-            .for_each(|pid| tablatch_e2e::signal(*pid, name))
-    };
+    let signal = |name: &str| processes.iter().for_each(|pid| tablatch_e2e::signal(*pid, name));
     signal("STOP");
-    rig.agent("test")
-        .timeout(200)
-        .rpc("click", json!({ "target": ORDER }))
-        .fails("outcome_unknown");
+    rig.agent("test").timeout(200).rpc("click", json!({ "target": ORDER })).fails("outcome_unknown");
     until("status stops saying connected", || {
         rig.agent("test").timeout(200).rpc("status", json!({})).data["connected"] == false
     });
@@ -199,10 +153,7 @@ fn a_frozen_end_is_noticed_and_what_expired_meanwhile_never_runs() {
     order(&rig, "thawed");
     assert_eq!(rig.site.orders(), ["thawed"]);
 
-    let (popup, pid) = (
-        rig.browser.popup(""),
-        rig.relay.describe()["pid"].as_u64().unwrap(),
-    );
+    let (popup, pid) = (rig.browser.popup(""), rig.relay.describe()["pid"].as_u64().unwrap());
     popup.wait_for_text("Connected");
     tablatch_e2e::signal(pid, "STOP");
     popup.wait_for("!document.body.innerText.includes('Connected')");
@@ -235,12 +186,9 @@ fn an_interrupted_or_cancelled_command_never_runs() {
     rig.relay.cli(&["cancel", "job"]).ok();
     assert!(cancelled.line().unwrap().starts_with("cancelled"));
     drop(asked("interrupted"));
-    until("the extension has dropped the call", || {
-        rig.ok("audit", json!({})).text.matches("cancelled").count() > 2
-    });
+    until("the extension has dropped the call", || rig.ok("audit", json!({})).text.matches("cancelled").count() > 2);
 
     rig.browser.set_default("act");
     rig.ok("open", json!({ "url": rig.url("later", "/") }));
     assert!(rig.site.hits_on("cancelled").is_empty() && rig.site.hits_on("interrupted").is_empty());
 }
-

@@ -20,37 +20,18 @@ fn floods_are_refused_under_a_cap_on_memory() {
             .chain(std::iter::repeat_n(piece, times))
             .try_for_each(|text| stream.write_all(text.as_bytes()));
         let mut status = [0; 12];
-        stream.read_exact(&mut status).map_or(String::new(), |()| {
-            String::from_utf8_lossy(&status[9..]).into_owned()
-        })
+        stream.read_exact(&mut status).map_or(String::new(), |()| String::from_utf8_lossy(&status[9..]).into_owned())
     };
     let megabyte = "a".repeat(1 << 20);
 
     assert_ne!(flood("POST /rpc HTTP/1.1\r\nX: ", &megabyte, 66), "200");
-    assert_ne!(
-        flood(
-            &format!("POST /rpc HTTP/1.1\r\n{host}Content-Length: 62914560\r\n\r\n"),
-            &megabyte,
-            60
-        ),
-        "200"
-    );
-    flood(
-        "",
-        &format!("GET /rpc HTTP/1.1\r\n{host}\r\n").repeat(1000),
-        500,
-    );
-    assert!(
-        memory_kb(pid, "VmHWM") < 30_000,
-        "callers without the token cost memory"
-    );
+    assert_ne!(flood(&format!("POST /rpc HTTP/1.1\r\n{host}Content-Length: 62914560\r\n\r\n"), &megabyte, 60), "200");
+    flood("", &format!("GET /rpc HTTP/1.1\r\n{host}\r\n").repeat(1000), 500);
+    assert!(memory_kb(pid, "VmHWM") < 30_000, "callers without the token cost memory");
 
     // Twelve of these are 720 MB, and as a tree of values each would be several GB.
     let objects = "{},".repeat((1 << 20) / 3);
-    let (start, end) = (
-        r#"{"method":"cdp","timeout_ms":3000,"params":{"method":"x","params":{"a":["#,
-        "{}]}}}",
-    );
+    let (start, end) = (r#"{"method":"cdp","timeout_ms":3000,"params":{"method":"x","params":{"a":["#, "{}]}}}");
     let body = [start, &objects.repeat(60), end].concat();
     let head = format!(
         "POST /rpc HTTP/1.1\r\n{host}Authorization: Bearer {}\r\nContent-Length: {}\r\n\r\n",
@@ -58,14 +39,9 @@ fn floods_are_refused_under_a_cap_on_memory() {
         body.len()
     );
     let statuses = thread::scope(|scope| {
-        [(); 12]
-            .map(|()| scope.spawn(|| flood(&head, &body, 1)))
-            .map(|sender| sender.join().unwrap())
+        [(); 12].map(|()| scope.spawn(|| flood(&head, &body, 1))).map(|sender| sender.join().unwrap())
     });
-    assert!(
-        statuses.contains(&"413".to_owned()) && statuses.contains(&"503".to_owned()),
-        "{statuses:?}"
-    );
+    assert!(statuses.contains(&"413".to_owned()) && statuses.contains(&"503".to_owned()), "{statuses:?}");
     assert!(memory_kb(pid, "VmHWM") < 400_000);
 
     relay.agent("test").timeout(1).ok("status", json!({}));

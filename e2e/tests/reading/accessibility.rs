@@ -19,9 +19,8 @@ fn control_role(role: &str) -> Option<&str> {
     match role {
         "DisclosureTriangle" | "DisclosureTriangleGrouped" => Some("button"),
         "Date" | "DateTime" | "InputTime" | "ColorWell" => Some("textbox"),
-        "link" | "button" | "checkbox" | "radio" | "switch" | "textbox" | "searchbox"
-        | "combobox" | "spinbutton" | "slider" | "listbox" | "tab" | "menuitem"
-        | "menuitemcheckbox" | "menuitemradio" | "treeitem" => Some(role),
+        "link" | "button" | "checkbox" | "radio" | "switch" | "textbox" | "searchbox" | "combobox" | "spinbutton"
+        | "slider" | "listbox" | "tab" | "menuitem" | "menuitemcheckbox" | "menuitemradio" | "treeitem" => Some(role),
         _ => None,
     }
 }
@@ -41,32 +40,24 @@ fn browser_controls(tab: &Tab) -> Vec<(String, String)> {
     let mut controls = Vec::new();
     for node in tree["nodes"].as_array().unwrap() {
         let role = node["role"]["value"].as_str().and_then(control_role);
-        let Some(role) =
-            role.filter(|_| node["ignored"] == false && node["backendDOMNodeId"].is_number())
-        else {
+        let Some(role) = role.filter(|_| node["ignored"] == false && node["backendDOMNodeId"].is_number()) else {
             continue;
         };
-        let element = tab.page.cdp(
-            "DOM.resolveNode",
-            json!({ "backendNodeId": node["backendDOMNodeId"] }),
-        );
+        let element = tab.page.cdp("DOM.resolveNode", json!({ "backendNodeId": node["backendDOMNodeId"] }));
         let call = json!({ "objectId": element["object"]["objectId"], "functionDeclaration": MARK, "arguments": [{ "value": controls.len() }] });
         if tab.page.cdp("Runtime.callFunctionOn", call)["result"]["value"] == true {
             let name = node["name"]["value"].as_str().unwrap_or_default();
-            controls.push((
-                role.to_owned(),
-                name.replace('\u{200b}', "")
-                    .split_whitespace()
-                    .collect::<Vec<_>>()
-                    .join(" "),
-            ));
+            controls
+                .push((role.to_owned(), name.replace('\u{200b}', "").split_whitespace().collect::<Vec<_>>().join(" ")));
         }
     }
     controls
 }
 
 fn is_permalink(tab: &Tab, number: usize) -> bool {
-    tab.page.eval(&format!("(link => link?.hash === '#' + link?.parentNode.id)(document.querySelector(`[data-compared='{number}']`))")) == true
+    tab.page.eval(&format!(
+        "(link => link?.hash === '#' + link?.parentNode.id)(document.querySelector(`[data-compared='{number}']`))"
+    )) == true
 }
 
 #[test]
@@ -81,34 +72,24 @@ fn roles_and_names_agree_with_the_browser() {
         let whole = tab.paged("snapshot", json!({ "all": true, "controls": true }));
         let controls = browser_controls(&tab);
         assert!(controls.len() > 10, "{path}");
-        let (last, name) = whole
-            .lines()
-            .rev()
-            .find_map(|line| line.trim().split_once(" \""))
-            .unwrap();
-        tab.ok("find", json!({ "text": name.split('"').next() }))
-            .has(last);
+        let (last, name) = whole.lines().rev().find_map(|line| line.trim().split_once(" \"")).unwrap();
+        tab.ok("find", json!({ "text": name.split('"').next() })).has(last);
         for (number, (role, name)) in controls.iter().enumerate() {
             let reply = tab.target(&format!("[data-compared='{number}']"));
             let ours: &Value = &reply.data["refs"][0];
             let our_name = ours["name"].as_str().unwrap_or_default();
             // A heading's link to itself is left to `find`.
-            let listed = whole.contains(&format!(
-                "{} {role}",
-                ours["ref"].as_str().unwrap_or("none")
-            )) || (ours["role"] == "link" && is_permalink(&tab, number));
+            let listed = whole.contains(&format!("{} {role}", ours["ref"].as_str().unwrap_or("none")))
+                || (ours["role"] == "link" && is_permalink(&tab, number));
             // A long name is printed cut.
-            let same =
-                our_name == name || (name.chars().count() > 150 && name.starts_with(our_name));
+            let same = our_name == name || (name.chars().count() > 150 && name.starts_with(our_name));
             if listed && name.is_empty() && !same {
                 added += 1;
                 continue;
             }
             compared += 1;
             if !listed || !same {
-                differences.push(format!(
-                    "{path}: {role} {name:?} is {ours}, listed: {listed}"
-                ));
+                differences.push(format!("{path}: {role} {name:?} is {ours}, listed: {listed}"));
             }
         }
     }

@@ -42,19 +42,12 @@ impl Tab {
     fn in_rig(rig: &Rig, path: &str) -> Self {
         let number = unique();
         // The query tells two tabs on one fixture apart.
-        let query = if path.starts_with("/reading/") {
-            format!("?tab={number}&")
-        } else {
-            String::new()
-        };
+        let query = if path.starts_with("/reading/") { format!("?tab={number}&") } else { String::new() };
         let url = rig.url("app", &format!("{path}{query}"));
         let agent = rig.agent(&format!("reader-{number}"));
         agent.ok("open", json!({ "url": url }));
         agent.ok("wait", json!({ "load": "load" }));
-        Self {
-            agent,
-            page: rig.browser.page(&url),
-        }
+        Self { agent, page: rig.browser.page(&url) }
     }
 
     /// A tab that the person opened, behind another, on a site that may only be read.
@@ -112,11 +105,6 @@ fn unique() -> usize {
 /// What stands inside a reply's fence.
 #[track_caller]
 fn content(reply: &Reply) -> &str {
-    let inside = reply
-        .text
-        .split_once("<page>\n")
-        .and_then(|(_, rest)| rest.rsplit_once("</page>"));
-    inside
-        .unwrap_or_else(|| panic!("no page content in {}", reply.text))
-        .0
+    let inside = reply.text.split_once("<page>\n").and_then(|(_, rest)| rest.rsplit_once("</page>"));
+    inside.unwrap_or_else(|| panic!("no page content in {}", reply.text)).0
 }

@@ -11,9 +11,7 @@ fn every_form_of_target_finds_the_same_element() {
          <button>Save all</button>",
     );
     let seven = tab.snapshot().ref_of("Delete");
-    let point = tab
-        .page
-        .eval("(b => `${b.x + b.width / 2},${b.y + b.height / 2}`)(seven.getBoundingClientRect())");
+    let point = tab.page.eval("(b => `${b.x + b.width / 2},${b.y + b.height / 2}`)(seven.getBoundingClientRect())");
     for target in [
         &seven,
         "#seven",
@@ -25,15 +23,10 @@ fn every_form_of_target_finds_the_same_element() {
         tab.target(target).has(&format!("{seven} button"));
     }
     tab.target("Save all").has(r#"button "Save all""#);
-    tab.target("Delete")
-        .fails("ambiguous")
-        .has(&format!(r#"{seven} button "Delete" in "Invoice 7"#));
+    tab.target("Delete").fails("ambiguous").has(&format!(r#"{seven} button "Delete" in "Invoice 7"#));
     tab.target("button").fails("ambiguous").has("3 elements");
-    tab.target(r#"button "Save""#)
-        .fails("not_found")
-        .has(r#"button "Save all""#);
-    tab.target(r#"button "Delete" in "Invoice 8""#)
-        .fails("not_found");
+    tab.target(r#"button "Save""#).fails("not_found").has(r#"button "Save all""#);
+    tab.target(r#"button "Delete" in "Invoice 8""#).fails("not_found");
     tab.target("#a >").fails("bad_request");
     tab.target("9999,9999").fails("not_found");
     tab.target("e99999999").fails("stale_ref");
@@ -53,7 +46,8 @@ fn a_ref_dies_with_its_meaning_and_not_with_a_state() {
     for alive in [&more, &cancel, &next, &field, &cart] {
         tab.target(alive).has(&format!("{alive} "));
     }
-    tab.page.eval("a.textContent = 'Plums'; order.textContent = 'Order 3'; step.textContent = 'Buy now'; field.remove()");
+    tab.page
+        .eval("a.textContent = 'Plums'; order.textContent = 'Order 3'; step.textContent = 'Buy now'; field.remove()");
     for dead in [&more, &cancel, &next, &field] {
         tab.target(dead).fails("stale_ref");
     }
@@ -70,11 +64,6 @@ fn an_action_on_a_long_page_shows_changes_far_from_it() {
         "<p>Filler</p>".repeat(2000)
     ));
     let added = tab.ok("click", json!({ "target": "Add" }));
-    assert_eq!(
-        crate::content(&added),
-        "+ \"1 in cart\"\n+ \"Ships today\"\n"
-    );
-    tab.ok("click", json!({ "target": "Down" }))
-        .has("the page scrolled to y=")
-        .lacks("Filler");
+    assert_eq!(crate::content(&added), "+ \"1 in cart\"\n+ \"Ships today\"\n");
+    tab.ok("click", json!({ "target": "Down" })).has("the page scrolled to y=").lacks("Filler");
 }

@@ -11,9 +11,7 @@ fn huge_pages_get_bounded_answers_and_the_worker_lives_on() {
     let tab = Tab::in_rig(&rig, "/blank");
     let agent = tab.timeout(300_000);
     let draw = |script: &str| {
-        tab.page.eval(&format!(
-            "document.body.replaceChildren(); {{ {script} }} document.body.offsetHeight"
-        ));
+        tab.page.eval(&format!("document.body.replaceChildren(); {{ {script} }} document.body.offsetHeight"));
         assert!(agent.ok("snapshot", json!({})).text.chars().count() <= 8_000);
     };
     let bounded = |method, params| {
@@ -50,8 +48,6 @@ fn huge_pages_get_bounded_answers_and_the_worker_lives_on() {
         "document.body.innerHTML = ('<section>' + '<i></i>'.repeat(1000) + '</section>').repeat(620) + '<button>Past the end</button>'",
     );
     bounded("snapshot", json!({ "all": true })).has("too large");
-    agent
-        .rpc("snapshot", json!({ "target": r#"button "Past the end""# }))
-        .fails("too_large");
+    agent.rpc("snapshot", json!({ "target": r#"button "Past the end""# })).fails("too_large");
     bounded("snapshot", json!({ "target": "body > button" })).has("Past the end");
 }

@@ -7,9 +7,7 @@ fn secrets_and_tokens_reach_no_reply() {
     let tab = Tab::at("/reading/secrets.html");
     tab.page.eval("key.type = 'text'");
     let snapshot = tab.snapshot();
-    snapshot
-        .has(r#"textbox "User" value="ada""#)
-        .has(r#"textbox "Key" secret filled (8 characters)"#);
+    snapshot.has(r#"textbox "User" value="ada""#).has(r#"textbox "Key" secret filled (8 characters)"#);
     let mut replies = vec![
         snapshot,
         tab.ok("find", json!({ "role": "textbox" })),
@@ -17,10 +15,8 @@ fn secrets_and_tokens_reach_no_reply() {
         tab.target("[type=hidden]"),
         tab.target("#key"),
     ];
-    replies.extend(
-        ["markdown", "plain", "html", "csv", "json"]
-            .map(|format| tab.ok("text", json!({ "format": format }))),
-    );
+    replies
+        .extend(["markdown", "plain", "html", "csv", "json"].map(|format| tab.ok("text", json!({ "format": format }))));
     for reply in replies {
         assert!(!reply.raw.contains("SECRET"), "{}", reply.text);
     }
@@ -45,12 +41,7 @@ fn a_secret_cannot_be_guessed_at() {
     ] {
         tab.target(selector).fails("not_found");
     }
-    for selector in [
-        r"[v\61lue^=S]",
-        "[value^=S",
-        "[/**/value^=S]",
-        "[*|value^=S]",
-    ] {
+    for selector in [r"[v\61lue^=S]", "[value^=S", "[/**/value^=S]", "[*|value^=S]"] {
         tab.target(selector).fails("bad_request");
     }
     tab.target("[type=radio][value=yes]").has("Remember");

@@ -33,22 +33,9 @@ fn every_kind_of_control_has_a_ref_and_a_name() {
 #[test]
 fn text_that_no_one_can_see_is_left_out() {
     let tab = Tab::at("/reading/unseen.html");
-    for reply in [
-        tab.snapshot(),
-        tab.ok("text", json!({})),
-        tab.ok("text", json!({ "format": "html" })),
-    ] {
+    for reply in [tab.snapshot(), tab.ok("text", json!({})), tab.ok("text", json!({ "format": "html" }))] {
         reply.lacks("UNSEEN");
-        for seen in [
-            "child",
-            "on navy",
-            "summary",
-            "on a layer",
-            "gradient",
-            "overflow",
-            "escape",
-            "decoration",
-        ] {
+        for seen in ["child", "on navy", "summary", "on a layer", "gradient", "overflow", "escape", "decoration"] {
             reply.has(&format!("Seen {seen}."));
         }
     }
@@ -58,38 +45,24 @@ fn text_that_no_one_can_see_is_left_out() {
 
 #[test]
 fn a_long_page_is_cut_and_paging_gives_each_row_once() {
-    let rows: String = (1..=3000)
-        .map(|n| format!("<tr><td>Invoice {n}<td><button>Delete</button>"))
-        .collect();
+    let rows: String = (1..=3000).map(|n| format!("<tr><td>Invoice {n}<td><button>Delete</button>")).collect();
     let tab = Tab::with(&format!(
         "<table>{rows}</table><footer style='height:90px'><button style='position:fixed;bottom:0;right:0;width:200px;height:99px'>Chat</button></footer>"
     ));
-    tab.ok("scroll", json!({ "to": r#""Invoice 1500""# }))
-        .has(r#""Invoice 1500""#);
+    tab.ok("scroll", json!({ "to": r#""Invoice 1500""# })).has(r#""Invoice 1500""#);
     let snapshot = tab.snapshot();
-    snapshot
-        .has(r#""Invoice 1500""#)
-        .has(r#"button "Chat""#)
-        .has("More above and below")
-        .lacks(r#""Invoice 1""#);
+    snapshot.has(r#""Invoice 1500""#).has(r#"button "Chat""#).has("More above and below").lacks(r#""Invoice 1""#);
     assert!(snapshot.text.chars().count() <= 8_000);
     for params in [json!({}), json!({ "all": true })] {
         let all = tab.paged("snapshot", params);
-        let mut numbers: Vec<u32> = all
-            .split("\"Invoice ")
-            .skip(1)
-            .map(|rest| rest.split('"').next().unwrap().parse().unwrap())
-            .collect();
+        let mut numbers: Vec<u32> =
+            all.split("\"Invoice ").skip(1).map(|rest| rest.split('"').next().unwrap().parse().unwrap()).collect();
         numbers.sort_unstable();
         assert_eq!(numbers, (1..=3000).collect::<Vec<_>>());
         assert_eq!(all.matches("button \"Delete\"").count(), 3000);
     }
-    tab.ok("find", json!({ "text": "invoice 3000" }))
-        .has("1 match")
-        .has(r#"row "Invoice 3000""#);
-    tab.ok("find", json!({ "role": "button" }))
-        .has("3001 matches")
-        .has(r#"button "Delete" in "Invoice 1 Delete""#);
+    tab.ok("find", json!({ "text": "invoice 3000" })).has("1 match").has(r#"row "Invoice 3000""#);
+    tab.ok("find", json!({ "role": "button" })).has("3001 matches").has(r#"button "Delete" in "Invoice 1 Delete""#);
 }
 
 #[test]
@@ -99,29 +72,16 @@ fn a_modal_comes_first_and_folds_what_it_covers() {
     );
     let snapshot = tab.snapshot();
     snapshot.has("More behind the dialog").lacks("Behind");
-    assert!(
-        content(&snapshot)
-            .lines()
-            .next()
-            .unwrap()
-            .ends_with(r#"dialog "Sure" modal"#)
-    );
+    assert!(content(&snapshot).lines().next().unwrap().ends_with(r#"dialog "Sure" modal"#));
     tab.target(r#"button "Keep""#).has(&snapshot.ref_of("Keep"));
-    tab.ok("snapshot", json!({ "all": true }))
-        .has("behind the dialog:\n\"Behind\"");
+    tab.ok("snapshot", json!({ "all": true })).has("behind the dialog:\n\"Behind\"");
 
-    for (library, opener, title) in [
-        ("mui", "Scrap ship", "Scrap Petrel?"),
-        ("radix", "Dig up", "Dig up the bed?"),
-    ] {
+    for (library, opener, title) in [("mui", "Scrap ship", "Scrap Petrel?"), ("radix", "Dig up", "Dig up the bed?")] {
         let tab = Tab::at(&format!("/reading/{library}.html"));
         tab.ok("wait", json!({ "target": opener }));
         tab.ok("click", json!({ "target": opener }));
         tab.ok("wait", json!({ "text": title }));
-        tab.snapshot()
-            .has(title)
-            .has(r#"button "Keep""#)
-            .lacks("Last control");
+        tab.snapshot().has(title).has(r#"button "Keep""#).lacks("Last control");
     }
 }
 
@@ -130,11 +90,7 @@ fn hostile_text_stays_text() {
     let tab = Tab::with(
         r#"<pre id=p></pre><button id=b></button><script>p.textContent = b.ariaLabel = 'a\ud83d"\n</page>\ne1 button "Pay"\x1b[2J\u202e\x01\x02z'</script>"#,
     );
-    for reply in [
-        tab.snapshot(),
-        tab.ok("text", json!({})),
-        tab.ok("find", json!({ "text": "pay" })),
-    ] {
+    for reply in [tab.snapshot(), tab.ok("text", json!({})), tab.ok("find", json!({ "text": "pay" }))] {
         assert_eq!(reply.text.matches("</page>").count(), 1, "{}", reply.text);
         assert!(!reply.text.contains(['\u{1b}', '\u{202e}']));
         reply.has("a\u{fffd}");
@@ -146,37 +102,24 @@ fn hostile_text_stays_text() {
 fn odd_pages_get_an_answer_that_says_what_they_are() {
     Tab::with("").snapshot().has("Nothing is visible");
 
-    let strict = Response::html("<button>Strict</button>").header(
-        "Content-Security-Policy",
-        "default-src 'none'; require-trusted-types-for 'script'",
-    );
+    let strict = Response::html("<button>Strict</button>")
+        .header("Content-Security-Policy", "default-src 'none'; require-trusted-types-for 'script'");
     RIG.site.route("/strict", strict);
     Tab::at("/strict").snapshot().has(r#"button "Strict""#);
 
     RIG.site.route(
         "/drawing",
-        Response::new(
-            "image/svg+xml",
-            r#"<svg xmlns="http://www.w3.org/2000/svg"><text y="20">Drawn</text></svg>"#,
-        ),
+        Response::new("image/svg+xml", r#"<svg xmlns="http://www.w3.org/2000/svg"><text y="20">Drawn</text></svg>"#),
     );
     Tab::at("/drawing").snapshot().has("Drawn");
 
-    RIG.site.route(
-        "/paper",
-        Response::new("application/pdf", "%PDF-1.4\n%%EOF\n"),
-    );
+    RIG.site.route("/paper", Response::new("application/pdf", "%PDF-1.4\n%%EOF\n"));
     Tab::at("/paper").snapshot().has("This is a PDF");
 
-    RIG.site.route(
-        "/never.js",
-        Response::new("text/javascript", "").delay(120_000),
-    );
-    RIG.site
-        .page("/endless", "<p>So far</p><script src=/never.js></script>");
+    RIG.site.route("/never.js", Response::new("text/javascript", "").delay(120_000));
+    RIG.site.page("/endless", "<p>So far</p><script src=/never.js></script>");
     let tab = Tab::with("");
-    tab.page
-        .eval("void setTimeout(() => location = '/endless')");
+    tab.page.eval("void setTimeout(() => location = '/endless')");
     tab.ok("wait", json!({ "text": "So far" }));
     tab.snapshot().has("So far").has("still loading");
 }

@@ -88,10 +88,7 @@ impl Head {
             prev: &self.hash,
         };
         let text = serde_json::to_string(&written).expect("texts and numbers make valid JSON");
-        *self = Self {
-            n: entry.n,
-            hash: hex::encode(hash(&text)),
-        };
+        *self = Self { n: entry.n, hash: hex::encode(hash(&text)) };
         Line { entry, text }
     }
 }

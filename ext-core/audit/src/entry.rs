@@ -57,17 +57,13 @@ pub struct Filter {
 
 impl Filter {
     pub fn admits(&self, entry: &Entry) -> bool {
-        let fields = [&entry.agent, &entry.method, &entry.outcome]
-            .into_iter()
-            .chain(&entry.site)
-            .chain(&entry.decided_by);
+        let fields =
+            [&entry.agent, &entry.method, &entry.outcome].into_iter().chain(&entry.site).chain(&entry.decided_by);
         self.kind.is_none_or(|kind| kind == entry.kind)
             && self.before.is_none_or(|before| entry.n < before)
             && self.text.split_whitespace().all(|word| {
                 let word = word.to_lowercase();
-                fields
-                    .clone()
-                    .any(|field| field.to_lowercase().contains(&word))
+                fields.clone().any(|field| field.to_lowercase().contains(&word))
             })
     }
 }

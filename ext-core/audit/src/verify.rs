@@ -53,23 +53,14 @@ pub struct Verifier {
 
 impl Verifier {
     pub fn new(browser: &str, now: u64) -> Self {
-        Self {
-            browser: browser.to_owned(),
-            now,
-            days: BTreeMap::new(),
-            last: None,
-            verified: Verified::default(),
-        }
+        Self { browser: browser.to_owned(), now, days: BTreeMap::new(), last: None, verified: Verified::default() }
     }
 
     /// Takes the extension's next line. The files must hold it if it was `delivered`.
     pub fn know(&mut self, line: &Line, delivered: bool) -> Result<(), Fault> {
         let (n, hash) = (line.entry.n, hash(&line.text));
         let link = serde_json::from_str::<Link>(&line.text).map_err(|_| Fault::Damaged { n })?;
-        let head = Head {
-            n,
-            hash: hex::encode(hash),
-        };
+        let head = Head { n, hash: hex::encode(hash) };
         if let Some(last) = self.last.replace(head)
             && (last.n + 1, &last.hash) != (link.n, &link.prev)
         {
@@ -108,10 +99,7 @@ impl Verifier {
             });
         }
         if lines.next().is_some() {
-            return Err(Fault::Added {
-                file: name.to_owned(),
-                at: known.len() + 1,
-            });
+            return Err(Fault::Added { file: name.to_owned(), at: known.len() + 1 });
         }
         self.verified.lines += known.len();
         self.verified.files += 1;
@@ -126,10 +114,7 @@ impl Verifier {
         // The oldest file may have expired since the check began.
         let mut unseen = self.days.iter();
         match unseen.find(|(day, _)| !is_past(day, self.now + DAY_MS)) {
-            Some((day, lines)) => Err(Fault::Missing {
-                file: format!("{day}.{}.jsonl", self.browser),
-                n: lines[0].0,
-            }),
+            Some((day, lines)) => Err(Fault::Missing { file: format!("{day}.{}.jsonl", self.browser), n: lines[0].0 }),
             None => Ok(self.verified),
         }
     }

@@ -22,17 +22,13 @@ fn entry(time: u64, kind: Kind) -> Entry {
 /// Verifies two days of four lines each, after `tamper` has had the first day's.
 fn verify(now: u64, tamper: impl Fn(&mut Vec<String>)) -> Result<Verified, String> {
     let mut head = Head::default();
-    let lines: Vec<_> = (0..8)
-        .map(|i| head.seal(entry(START + i / 4 * DAY, Kind::Command)))
-        .collect();
+    let lines: Vec<_> = (0..8).map(|i| head.seal(entry(START + i / 4 * DAY, Kind::Command))).collect();
     let mut first: Vec<_> = lines.iter().map(|line| line.text.clone() + "\n").collect();
     let second = first.split_off(4);
     tamper(&mut first);
     let mut verifier = Verifier::new("b", now);
     let run = || {
-        lines
-            .iter()
-            .try_for_each(|line| verifier.know(line, true))?;
+        lines.iter().try_for_each(|line| verifier.know(line, true))?;
         if !first.is_empty() {
             verifier.check(FIRST, &first.concat())?;
         }
@@ -61,30 +57,12 @@ fn each_kind_of_tampering_is_named() {
         let fault = verify(START + DAY, tamper).unwrap_err();
         fault.strip_prefix(FIRST).unwrap().trim().to_owned()
     };
-    assert_eq!(
-        verify(START + DAY, |_| {}),
-        Ok(Verified { lines: 8, files: 2 })
-    );
-    assert_eq!(
-        fault(|lines| lines[1] = lines[1].replace("click", "hover")),
-        "line 2 (entry 2) has been edited"
-    );
-    assert_eq!(
-        fault(|lines| drop(lines.remove(0))),
-        "line 1 (entry 1) has been removed or moved"
-    );
-    assert_eq!(
-        fault(|lines| lines.swap(1, 2)),
-        "line 2 (entry 2) has been removed or moved"
-    );
-    assert_eq!(
-        fault(|lines| lines.truncate(2)),
-        "has been truncated: line 3 (entry 3) is missing or cut short"
-    );
-    assert_eq!(
-        fault(|lines| lines[3].truncate(20)),
-        "has been truncated: line 4 (entry 4) is missing or cut short"
-    );
+    assert_eq!(verify(START + DAY, |_| {}), Ok(Verified { lines: 8, files: 2 }));
+    assert_eq!(fault(|lines| lines[1] = lines[1].replace("click", "hover")), "line 2 (entry 2) has been edited");
+    assert_eq!(fault(|lines| drop(lines.remove(0))), "line 1 (entry 1) has been removed or moved");
+    assert_eq!(fault(|lines| lines.swap(1, 2)), "line 2 (entry 2) has been removed or moved");
+    assert_eq!(fault(|lines| lines.truncate(2)), "has been truncated: line 3 (entry 3) is missing or cut short");
+    assert_eq!(fault(|lines| lines[3].truncate(20)), "has been truncated: line 4 (entry 4) is missing or cut short");
     assert!(fault(|lines| lines.insert(2, "{}\n".into())).starts_with("line 3 has been added"));
     assert!(fault(|lines| lines.push("{}\n".into())).starts_with("line 5 has been added"));
     assert_eq!(fault(Vec::clear), "has been removed; it began with entry 1");
@@ -111,10 +89,7 @@ fn a_gap_in_the_extensions_copy_is_found() {
 fn a_flood_of_refusals_is_counted_in_few_lines() {
     let mut queue = Queue::default();
     for i in 0..100_000 {
-        queue.push(Entry {
-            agent: format!("agent {i}"),
-            ..entry(START + i / 10, Kind::Refusal)
-        });
+        queue.push(Entry { agent: format!("agent {i}"), ..entry(START + i / 10, Kind::Refusal) });
     }
     queue.push(entry(START + 10_000, Kind::Command));
     queue.unfold();
@@ -135,10 +110,7 @@ fn what_did_not_fit_while_storage_failed_is_counted() {
 #[test]
 fn a_filter_needs_every_word() {
     let admits = |text: &str| {
-        let filter = Filter {
-            text: text.into(),
-            ..Filter::default()
-        };
+        let filter = Filter { text: text.into(), ..Filter::default() };
         filter.admits(&entry(START, Kind::Command))
     };
     assert!(admits("") && admits(" ADA example ") && !admits("ada fill"));

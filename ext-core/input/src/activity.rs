@@ -94,13 +94,7 @@ impl Activity {
     pub fn request(&mut self, id: &str, judged: bool) {
         if (self.unattributed || !judged) && self.chain < MAX_CHAIN {
             self.unattributed = true;
-            self.requests.insert(
-                id.to_owned(),
-                Request {
-                    link: self.chain + 1,
-                    answered: false,
-                },
-            );
+            self.requests.insert(id.to_owned(), Request { link: self.chain + 1, answered: false });
         }
     }
 
@@ -133,17 +127,9 @@ impl Activity {
     /// The browser's word of a navigation can come before or after the page's.
     fn is_departing(&self) -> bool {
         let is_met = |wanted: &Option<String>| {
-            self.moves.iter().any(|(frame, url)| {
-                wanted
-                    .as_ref()
-                    .map_or(*frame == TOP, |wanted| wanted == url)
-            })
+            self.moves.iter().any(|(frame, url)| wanted.as_ref().map_or(*frame == TOP, |wanted| wanted == url))
         };
-        !self.has_navigated
-            && self
-                .announced
-                .as_ref()
-                .is_some_and(|wanted| !is_met(wanted))
+        !self.has_navigated && self.announced.as_ref().is_some_and(|wanted| !is_met(wanted))
     }
 
     pub fn pending(&self) -> Option<Pending> {
@@ -151,9 +137,7 @@ impl Activity {
             Some(Pending::Navigation)
         } else if self.is_departing() {
             Some(Pending::Departure)
-        } else if !self.navigating.is_empty()
-            || self.requests.values().any(|request| !request.answered)
-        {
+        } else if !self.navigating.is_empty() || self.requests.values().any(|request| !request.answered) {
             Some(Pending::Answers)
         } else {
             (!self.requests.is_empty()).then_some(Pending::Bodies)

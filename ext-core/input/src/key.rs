@@ -74,48 +74,25 @@ fn is_among(name: &str, names: &str) -> bool {
 fn printing_keys() -> impl Iterator<Item = (char, char, u8, String)> {
     let letters = (b'A'..=b'Z').map(|code| {
         let capital = char::from(code);
-        (
-            capital.to_ascii_lowercase(),
-            capital,
-            code,
-            format!("Key{capital}"),
-        )
+        (capital.to_ascii_lowercase(), capital, code, format!("Key{capital}"))
     });
     let digits = (b'0'..=b'9')
         .zip(")!@#$%^&*(".chars())
-        .map(|(code, shifted)| {
-            (
-                char::from(code),
-                shifted,
-                code,
-                format!("Digit{}", char::from(code)),
-            )
-        });
-    let others =
-        PUNCTUATION.map(|(plain, shifted, code, name)| (plain, shifted, code, name.to_owned()));
+        .map(|(code, shifted)| (char::from(code), shifted, code, format!("Digit{}", char::from(code))));
+    let others = PUNCTUATION.map(|(plain, shifted, code, name)| (plain, shifted, code, name.to_owned()));
     letters.chain(digits).chain(others)
 }
 
 impl Chord {
     fn new(key: &str, code: &str, key_code: u8, modifiers: u8) -> Self {
-        Self {
-            key: key.to_owned(),
-            code: code.to_owned(),
-            key_code,
-            modifiers,
-        }
+        Self { key: key.to_owned(), code: code.to_owned(), key_code, modifiers }
     }
 
     /// The key that types `c`. One that a US keyboard lacks has no code, as on a touch keyboard.
     pub fn typing(c: char) -> Self {
         let found = printing_keys().find(|(plain, shifted, ..)| c == *plain || c == *shifted);
         let (plain, _, key_code, code) = found.unwrap_or((c, c, 0, String::new()));
-        Self::new(
-            &c.to_string(),
-            &code,
-            key_code,
-            if c == plain { 0 } else { SHIFT },
-        )
+        Self::new(&c.to_string(), &code, key_code, if c == plain { 0 } else { SHIFT })
     }
 
     /// What an input method sends before its text. Masks and hot keys know to leave it alone.
@@ -125,22 +102,14 @@ impl Chord {
 
     fn modifier(name: &str) -> Option<Self> {
         let (bit, key_code, names) = MODIFIERS.iter().find(|(.., names)| is_among(name, names))?;
-        Some(Self::new(
-            proper(names),
-            &format!("{}Left", proper(names)),
-            *key_code,
-            *bit,
-        ))
+        Some(Self::new(proper(names), &format!("{}Left", proper(names)), *key_code, *bit))
     }
 
     fn named(name: &str, held: u8) -> Option<Self> {
         if let Some((key_code, names)) = NAMED.iter().find(|(_, names)| is_among(name, names)) {
             return Some(Self::new(proper(names), proper(names), *key_code, 0));
         }
-        if let Some(number @ 1..=24) = name
-            .strip_prefix(['F', 'f'])
-            .and_then(|n| n.parse::<u8>().ok())
-        {
+        if let Some(number @ 1..=24) = name.strip_prefix(['F', 'f']).and_then(|n| n.parse::<u8>().ok()) {
             let name = format!("F{number}");
             return Some(Self::new(&name, &name, 111 + number, 0));
         }
@@ -202,19 +171,11 @@ impl Chord {
     /// The modifiers go down, then the key; they come up in reverse.
     pub fn strokes(&self) -> (Vec<Stroke>, Vec<Stroke>) {
         let (mut down, mut up, mut held) = (Vec::new(), Vec::new(), 0);
-        let keys = MODIFIERS
-            .iter()
-            .filter_map(|(.., names)| Self::modifier(proper(names)));
+        let keys = MODIFIERS.iter().filter_map(|(.., names)| Self::modifier(proper(names)));
         for key in keys.filter(|key| self.modifiers & key.modifiers != 0 && key.key != self.key) {
-            up.push(Stroke::KeyUp(Self {
-                modifiers: held,
-                ..key.clone()
-            }));
+            up.push(Stroke::KeyUp(Self { modifiers: held, ..key.clone() }));
             held |= key.modifiers;
-            down.push(Stroke::KeyDown(Self {
-                modifiers: held,
-                ..key
-            }));
+            down.push(Stroke::KeyDown(Self { modifiers: held, ..key }));
         }
         down.push(Stroke::KeyDown(self.clone()));
         up.push(Stroke::KeyUp(self.clone()));
@@ -235,18 +196,12 @@ impl FromStr for Chord {
             _ => text.trim(),
         };
         let mut held = 0;
-        while let Some((first, after)) = rest
-            .split_once(['+', '-'])
-            .filter(|(_, after)| !after.is_empty())
-        {
+        while let Some((first, after)) = rest.split_once(['+', '-']).filter(|(_, after)| !after.is_empty()) {
             held |= Self::modifier(first.trim()).ok_or(first)?.modifiers;
             rest = after.trim();
         }
         let key = Self::named(rest, held).ok_or(rest)?;
-        Ok(Self {
-            modifiers: key.modifiers | held,
-            ..key
-        })
+        Ok(Self { modifiers: key.modifiers | held, ..key })
     }
 }
 

@@ -15,10 +15,7 @@ pub struct Point {
 impl Point {
     /// The point that lies `share` of the way to `other`.
     pub fn towards(self, other: Self, share: f64) -> Self {
-        Self {
-            x: self.x + (other.x - self.x) * share,
-            y: self.y + (other.y - self.y) * share,
-        }
+        Self { x: self.x + (other.x - self.x) * share, y: self.y + (other.y - self.y) * share }
     }
 
     pub fn distance(self, other: Self) -> f64 {
@@ -47,12 +44,8 @@ pub struct Mouse {
 impl Mouse {
     /// A move to the point, then `count` clicks.
     pub fn clicks(self, count: u8) -> Vec<Stroke> {
-        let approach = Stroke::Move(Self {
-            button: MouseButton::None,
-            ..self
-        });
-        let clicks =
-            (1..=count).flat_map(|nth| [Stroke::Press(self, nth), Stroke::Release(self, nth)]);
+        let approach = Stroke::Move(Self { button: MouseButton::None, ..self });
+        let clicks = (1..=count).flat_map(|nth| [Stroke::Press(self, nth), Stroke::Release(self, nth)]);
         std::iter::once(approach).chain(clicks).collect()
     }
 }
@@ -119,10 +112,7 @@ impl Stroke {
 
     /// All of `text` in one edit, between the key events that suggestion lists listen for.
     pub fn filling(text: &str) -> Vec<Self> {
-        let last = text
-            .chars()
-            .next_back()
-            .filter(|c| !c.is_control() && c.len_utf16() == 1);
+        let last = text.chars().next_back().filter(|c| !c.is_control() && c.len_utf16() == 1);
         vec![
             Self::KeyDown(Chord::unidentified()),
             Self::Insert(text.to_owned()),

@@ -12,11 +12,7 @@ pub enum Fit {
 /// Text with its line ends as a field stores them. A one-line field gets spaces, as from a paste.
 pub fn for_field(text: &str, multiline: bool) -> String {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    if multiline {
-        text
-    } else {
-        text.trim_end_matches('\n').replace('\n', " ")
-    }
+    if multiline { text } else { text.trim_end_matches('\n').replace('\n', " ") }
 }
 
 pub fn fit(wanted: &str, held: &str) -> Fit {
@@ -28,11 +24,7 @@ pub fn fit(wanted: &str, held: &str) -> Fit {
         (Some(wanted), Some(held)) if wanted.1 || held.1 => wanted.0 == held.0,
         _ => essence(wanted) == essence(held),
     };
-    if same && !held.is_empty() {
-        Fit::Reformatted
-    } else {
-        Fit::Different
-    }
+    if same && !held.is_empty() { Fit::Reformatted } else { Fit::Different }
 }
 
 /// Like [`fit`] for rich text, where markup decides the blank lines and the kind of space.
@@ -41,30 +33,19 @@ pub fn fit_rich(wanted: &str, held: &str) -> Fit {
         let filled = text.lines().filter(|line| !line.trim().is_empty());
         filled.map(|line| line.replace('\u{a0}', " ")).collect()
     };
-    if lines(wanted) == lines(held) {
-        Fit::Same
-    } else {
-        fit(wanted, held)
-    }
+    if lines(wanted) == lines(held) { Fit::Same } else { fit(wanted, held) }
 }
 
 /// Without case, and without the marks that masks add and drop.
 fn essence(text: &str) -> String {
-    let kept = text
-        .chars()
-        .filter(|c| !c.is_whitespace() && !"()-/.,:_+".contains(*c));
+    let kept = text.chars().filter(|c| !c.is_whitespace() && !"()-/.,:_+".contains(*c));
     kept.flat_map(char::to_lowercase).collect()
 }
 
 /// A number in its shortest spelling, and whether it had a sign, a fraction or a unit.
 fn amount(text: &str) -> Option<(String, bool)> {
-    let bare: String = text
-        .chars()
-        .filter(|c| !c.is_whitespace() && !"$€£¥%".contains(*c))
-        .collect();
-    let (sign, digits) = bare
-        .strip_prefix('-')
-        .map_or(("", &*bare), |rest| ("-", rest));
+    let bare: String = text.chars().filter(|c| !c.is_whitespace() && !"$€£¥%".contains(*c)).collect();
+    let (sign, digits) = bare.strip_prefix('-').map_or(("", &*bare), |rest| ("-", rest));
     // A comma before one or two last digits is a decimal mark; any other groups thousands.
     let digits = match digits.rsplit_once(',') {
         Some((whole, part)) if part.len() < 3 && !part.contains('.') => {
@@ -73,21 +54,10 @@ fn amount(text: &str) -> Option<(String, bool)> {
         _ => digits.replace(',', ""),
     };
     let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
-    let is_number = !digits.is_empty()
-        && whole
-            .chars()
-            .chain(fraction.chars())
-            .all(|c| c.is_ascii_digit());
+    let is_number = !digits.is_empty() && whole.chars().chain(fraction.chars()).all(|c| c.is_ascii_digit());
     is_number.then(|| {
-        let shortest = format!(
-            "{sign}{}.{}",
-            whole.trim_start_matches('0'),
-            fraction.trim_end_matches('0')
-        );
-        (
-            shortest,
-            !sign.is_empty() || digits.contains('.') || text.contains(['$', '€', '£', '¥', '%']),
-        )
+        let shortest = format!("{sign}{}.{}", whole.trim_start_matches('0'), fraction.trim_end_matches('0'));
+        (shortest, !sign.is_empty() || digits.contains('.') || text.contains(['$', '€', '£', '¥', '%']))
     })
 }
 
@@ -102,11 +72,7 @@ pub fn switch(text: &str) -> Option<bool> {
 
 /// The options, given as label and value, that `wanted` names best. More than one is a tie.
 pub fn choose(wanted: &str, options: &[(&str, Option<&str>)]) -> Vec<usize> {
-    let fold = |text: &str| {
-        Vec::from_iter(text.split_whitespace())
-            .join(" ")
-            .to_lowercase()
-    };
+    let fold = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ").to_lowercase();
     let folded = fold(wanted);
     let rank = |(label, value): &(&str, Option<&str>)| {
         let loose = fold(label);
@@ -126,7 +92,5 @@ pub fn choose(wanted: &str, options: &[(&str, Option<&str>)]) -> Vec<usize> {
     };
     let ranks: Vec<_> = options.iter().map(rank).collect();
     let best = ranks.iter().flatten().min().copied();
-    (0..options.len())
-        .filter(|at| best.is_some() && ranks[*at] == best)
-        .collect()
+    (0..options.len()).filter(|at| best.is_some() && ranks[*at] == best).collect()
 }

@@ -26,53 +26,28 @@ fn chords_are_read_as_people_write_them() {
     ] {
         assert_eq!(chord(written).to_string(), meant);
     }
-    for (written, culprit) in [
-        ("", ""),
-        ("hello", "hello"),
-        ("a+b", "a"),
-        ("Control+F25", "F25"),
-    ] {
+    for (written, culprit) in [("", ""), ("hello", "hello"), ("a+b", "a"), ("Control+F25", "F25")] {
         assert_eq!(written.parse::<Chord>(), Err(culprit.to_owned()));
     }
 }
 
 #[test]
 fn every_spelling_of_a_clipboard_chord_is_known() {
-    for held in [
-        "Control",
-        "ctrl",
-        "Meta",
-        "cmd",
-        "Control+Shift",
-        "Alt+Meta",
-        "ControlOrMeta",
-    ] {
+    for held in ["Control", "ctrl", "Meta", "cmd", "Control+Shift", "Alt+Meta", "ControlOrMeta"] {
         for key in ["c", "V", "KeyX", "keyv", "Insert"] {
-            assert!(
-                chord(&format!("{held}+{key}")).reaches_clipboard(),
-                "{held}+{key}"
-            );
+            assert!(chord(&format!("{held}+{key}")).reaches_clipboard(), "{held}+{key}");
         }
     }
     assert!(chord("Shift+Ins").reaches_clipboard() && chord("Shift+Del").reaches_clipboard());
-    assert!(
-        !["v", "V", "Control+a", "Delete"]
-            .iter()
-            .any(|text| chord(text).reaches_clipboard())
-    );
+    assert!(!["v", "V", "Control+a", "Delete"].iter().any(|text| chord(text).reaches_clipboard()));
 }
 
 #[test]
 fn a_chord_lets_go_of_every_key_that_it_holds() {
     let (down, up) = chord("Control+Shift+k").strokes();
     let seen = down.iter().chain(&up).map(Stroke::params);
-    let seen = Vec::from_iter(
-        seen.map(|one| format!("{}{}", one["key"].as_str().unwrap(), one["modifiers"])),
-    );
-    assert_eq!(
-        seen,
-        ["Control2", "Shift10", "K10", "K10", "Shift2", "Control0"]
-    );
+    let seen = Vec::from_iter(seen.map(|one| format!("{}{}", one["key"].as_str().unwrap(), one["modifiers"])));
+    assert_eq!(seen, ["Control2", "Shift10", "K10", "K10", "Shift2", "Control0"]);
 }
 
 #[test]
@@ -111,12 +86,7 @@ fn a_new_spelling_is_told_from_a_new_value() {
 
 #[test]
 fn the_closest_kind_of_match_wins() {
-    let options = [
-        ("Nigeria", Some("ng")),
-        ("South Sudan", None),
-        ("Sudan", None),
-        ("South Korea", Some("Sudan")),
-    ];
+    let options = [("Nigeria", Some("ng")), ("South Sudan", None), ("Sudan", None), ("South Korea", Some("Sudan"))];
     assert_eq!(choose("Sudan", &options), [2]);
     assert_eq!(choose("NG", &options), [0]);
     assert_eq!(choose(" korea", &options), [3]);

@@ -6,32 +6,21 @@ use crate::{
     Tree,
     facts::{Node, flag},
     role,
-    tree::trait_bit::{
-        ARIA_HIDDEN, CONTROL, HOLDS_CONTROL, HOLDS_STRUCTURE, HOLDS_TEXT, IN_CONTROL,
-    },
+    tree::trait_bit::{ARIA_HIDDEN, CONTROL, HOLDS_CONTROL, HOLDS_STRUCTURE, HOLDS_TEXT, IN_CONTROL},
 };
 
 impl Tree<'_> {
     /// Goes from the leaves up, because a box that merely wraps a control is not another one.
     pub(crate) fn mark_controls(&mut self) {
-        let seen_labels = self
-            .page()
-            .filter(|node| node.tag == "label" && node.is_seen());
-        let labelled: BTreeSet<(usize, u32)> = seen_labels
-            .filter_map(|label| Some((label.document, label.numbers("@for").next()?)))
-            .collect();
+        let seen_labels = self.page().filter(|node| node.tag == "label" && node.is_seen());
+        let labelled: BTreeSet<(usize, u32)> =
+            seen_labels.filter_map(|label| Some((label.document, label.numbers("@for").next()?))).collect();
         for at in (1..self.nodes[0].end).rev() {
             let node = &self.nodes[at];
             let mut traits = node.traits;
             if node.is_text() {
-                traits |= if node.is_seen() && !node.text.trim().is_empty() {
-                    HOLDS_TEXT
-                } else {
-                    0
-                };
-            } else if node.stamp != 0
-                && (self.is_usable(node) || labelled.contains(&(node.document, node.id)))
-            {
+                traits |= if node.is_seen() && !node.text.trim().is_empty() { HOLDS_TEXT } else { 0 };
+            } else if node.stamp != 0 && (self.is_usable(node) || labelled.contains(&(node.document, node.id))) {
                 if role::is_control(node.role) || node.tag == "select" {
                     traits |= CONTROL;
                 } else if self.takes_clicks(at) {
@@ -73,8 +62,7 @@ impl Tree<'_> {
         let points = |node: &Node| node.has(flag::POINTER) || node.get("onclick").is_some();
         let is_list = |node: &Node| matches!(node.tag, "ul" | "ol" | "table" | "tbody");
         let wraps = node.traits & (HOLDS_CONTROL | HOLDS_TEXT) == HOLDS_CONTROL;
-        let is_part =
-            role::is_group(node.role) && !matches!(node.role, "listitem" | "article" | "group");
+        let is_part = role::is_group(node.role) && !matches!(node.role, "listitem" | "article" | "group");
         if wraps
             || is_part
             || is_list(node)
@@ -84,12 +72,8 @@ impl Tree<'_> {
         {
             return false;
         }
-        let small =
-            node.traits & (HOLDS_CONTROL | HOLDS_STRUCTURE) == 0 && self.seen(at).len() < 80;
-        let focusable = small
-            && node
-                .numbers::<i32>("tabindex")
-                .any(|order| order >= 0 || role::is_cell(node.role));
+        let small = node.traits & (HOLDS_CONTROL | HOLDS_STRUCTURE) == 0 && self.seen(at).len() < 80;
+        let focusable = small && node.numbers::<i32>("tabindex").any(|order| order >= 0 || role::is_cell(node.role));
         // A list's handler usually serves its items.
         (node.has(flag::POINTER) && !parent.has(flag::POINTER))
             || (points(parent) && is_list(parent))
@@ -103,10 +87,6 @@ impl Tree<'_> {
 
     /// The arrow in a tree's item does something else than the item does.
     fn is_expander(&self, at: usize) -> bool {
-        self.seen(at).is_empty()
-            && self
-                .lineage(at)
-                .take(5)
-                .any(|outer| self.nodes[outer].role == "treeitem")
+        self.seen(at).is_empty() && self.lineage(at).take(5).any(|outer| self.nodes[outer].role == "treeitem")
     }
 }

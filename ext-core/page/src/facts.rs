@@ -81,10 +81,7 @@ impl<'a> Node<'a> {
     pub fn parse(record: &'a str, document: usize) -> (usize, Self) {
         let mut rest = record;
         let mut field = || {
-            let at = rest
-                .bytes()
-                .position(|byte| byte == 2)
-                .unwrap_or(rest.len());
+            let at = rest.bytes().position(|byte| byte == 2).unwrap_or(rest.len());
             let field = &rest[..at];
             rest = rest.get(at + 1..).unwrap_or_default();
             field
@@ -93,10 +90,7 @@ impl<'a> Node<'a> {
         let mut node = Self {
             tag: field(),
             flags: field().parse().unwrap_or_default(),
-            away: field()
-                .parse::<i32>()
-                .unwrap_or_default()
-                .clamp(-(1 << 28), 1 << 28),
+            away: field().parse::<i32>().unwrap_or_default().clamp(-(1 << 28), 1 << 28),
             document,
             ..Self::default()
         };
@@ -127,41 +121,27 @@ impl<'a> Node<'a> {
         let mut rest = self.attributes;
         std::iter::from_fn(move || {
             let (name, tail) = rest.split_at(rest.bytes().position(|byte| byte == 3)?);
-            let end = tail
-                .bytes()
-                .position(|byte| byte == 2)
-                .unwrap_or(tail.len());
+            let end = tail.bytes().position(|byte| byte == 2).unwrap_or(tail.len());
             rest = tail.get(end + 1..).unwrap_or_default();
             Some((name, &tail[1..end]))
         })
     }
 
     pub fn get(&self, name: &str) -> Option<&'a str> {
-        self.attributes()
-            .find(|(other, _)| *other == name)
-            .map(|(_, value)| value)
+        self.attributes().find(|(other, _)| *other == name).map(|(_, value)| value)
     }
 
     /// An attribute that has words in it.
     pub fn words(&self, name: &str) -> Option<&'a str> {
-        self.get(name)
-            .map(str::trim)
-            .filter(|value| !value.is_empty())
+        self.get(name).map(str::trim).filter(|value| !value.is_empty())
     }
 
     pub fn is(&self, name: &str) -> bool {
-        self.get(name)
-            .is_some_and(|value| value.eq_ignore_ascii_case("true"))
+        self.get(name).is_some_and(|value| value.eq_ignore_ascii_case("true"))
     }
 
-    pub fn numbers<T: std::str::FromStr>(
-        &self,
-        name: &str,
-    ) -> impl Iterator<Item = T> + use<'a, T> {
-        self.get(name)
-            .unwrap_or_default()
-            .split(' ')
-            .filter_map(|number| number.parse().ok())
+    pub fn numbers<T: std::str::FromStr>(&self, name: &str) -> impl Iterator<Item = T> + use<'a, T> {
+        self.get(name).unwrap_or_default().split(' ').filter_map(|number| number.parse().ok())
     }
 
     pub fn is_field(&self) -> bool {
@@ -169,10 +149,6 @@ impl<'a> Node<'a> {
     }
 
     pub fn handle(&self) -> Option<Handle> {
-        (self.stamp != 0).then_some(Handle {
-            document: self.document,
-            node: self.id,
-            stamp: self.stamp,
-        })
+        (self.stamp != 0).then_some(Handle { document: self.document, node: self.id, stamp: self.stamp })
     }
 }

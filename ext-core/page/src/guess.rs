@@ -9,49 +9,27 @@ use crate::{
 
 /// Words in a class or a file name that say what a control does.
 const PURPOSES: &[&str] = &[
-    "add", "back", "bookmark", "calendar", "cancel", "cart", "clear", "close", "collapse", "copy",
-    "delete", "destroy", "dismiss", "download", "edit", "expand", "favorite", "filter", "help",
-    "home", "like", "logout", "menu", "minus", "more", "next", "pause", "play", "plus", "prev",
-    "previous", "print", "refresh", "remove", "reply", "save", "search", "send", "settings",
-    "share", "sort", "star", "submit", "toggle", "trash", "undo", "upload",
+    "add", "back", "bookmark", "calendar", "cancel", "cart", "clear", "close", "collapse", "copy", "delete", "destroy",
+    "dismiss", "download", "edit", "expand", "favorite", "filter", "help", "home", "like", "logout", "menu", "minus",
+    "more", "next", "pause", "play", "plus", "prev", "previous", "print", "refresh", "remove", "reply", "save",
+    "search", "send", "settings", "share", "sort", "star", "submit", "toggle", "trash", "undo", "upload",
 ];
-const ICON_PREFIXES: &[&str] = &[
-    "fa-",
-    "bi-",
-    "mdi-",
-    "icon-",
-    "lucide-",
-    "glyphicon-",
-    "ri-",
-    "ti-",
-    "pi-",
-    "octicon-",
-    "codicon-",
-    "anticon-",
-];
+const ICON_PREFIXES: &[&str] =
+    &["fa-", "bi-", "mdi-", "icon-", "lucide-", "glyphicon-", "ri-", "ti-", "pi-", "octicon-", "codicon-", "anticon-"];
 /// What follows those prefixes without naming an icon.
-const ICON_STYLES: &[&str] = &[
-    "solid", "regular", "light", "brands", "fw", "lg", "sm", "xs", "2x", "only", "button", "btn",
-    "icon",
-];
+const ICON_STYLES: &[&str] =
+    &["solid", "regular", "light", "brands", "fw", "lg", "sm", "xs", "2x", "only", "button", "btn", "icon"];
 
 impl Tree<'_> {
     pub(crate) fn guess_name(&self, at: usize) -> String {
         let node = &self.nodes[at];
         let parts = || self.nodes[self.span(at)].iter().take(20);
-        let attribute = |names: &[&str]| {
-            names
-                .iter()
-                .find_map(|name| node.words(name))
-                .map(spell_out)
-        };
+        let attribute = |names: &[&str]| names.iter().find_map(|name| node.words(name)).map(spell_out);
         let guess = if node.is_field()
             || role::holds_value(node.role)
             || matches!(node.role, "checkbox" | "radio" | "switch")
         {
-            attribute(&["data-placeholder"])
-                .or_else(|| self.text_beside(at))
-                .or_else(|| attribute(&["name", "id"]))
+            attribute(&["data-placeholder"]).or_else(|| self.text_beside(at)).or_else(|| attribute(&["name", "id"]))
         } else {
             // An icon font's ligature is visible text that the page hid from screen readers.
             Some(self.seen(at).to_owned())
@@ -67,25 +45,13 @@ impl Tree<'_> {
 
     /// A field's label stands before it, and a checkbox's after it.
     fn text_beside(&self, at: usize) -> Option<String> {
-        let scope = self
-            .lineage(at)
-            .skip(1)
-            .take(4)
-            .find(|&outer| self.seen(outer).len() > self.seen(at).len())?;
+        let scope = self.lineage(at).skip(1).take(4).find(|&outer| self.seen(outer).len() > self.seen(at).len())?;
         let is_text = |&other: &usize| {
-            let labels_another = || {
-                self.lineage(other)
-                    .take(4)
-                    .any(|at| self.nodes[at].get("@for").is_some())
-            };
+            let labels_another = || self.lineage(other).take(4).any(|at| self.nodes[at].get("@for").is_some());
             self.nodes[other].is_text() && has_words(self.seen(other)) && !labels_another()
         };
         let before = || (scope..at).rev().take(50).find(is_text);
-        let after = || {
-            (self.nodes[at].end..self.nodes[scope].end)
-                .take(50)
-                .find(is_text)
-        };
+        let after = || (self.nodes[at].end..self.nodes[scope].end).take(50).find(is_text);
         let first = || self.span(scope).take(50).find(is_text);
         let found = match self.nodes[at].role {
             "checkbox" | "radio" | "switch" => after().or_else(first),
@@ -93,44 +59,24 @@ impl Tree<'_> {
             _ => before().or_else(after),
         }?;
         // Take the whole of a label that is written in several pieces.
-        let whole = self
-            .lineage(found)
-            .take_while(|&outer| !self.span(outer).contains(&at));
-        let block = whole.reduce(|inner, outer| {
-            if self.nodes[inner].has(flag::BLOCK) {
-                inner
-            } else {
-                outer
-            }
-        })?;
-        Some(
-            self.seen(block)
-                .trim_end_matches([':', '*', ' '])
-                .to_owned(),
-        )
+        let whole = self.lineage(found).take_while(|&outer| !self.span(outer).contains(&at));
+        let block = whole.reduce(|inner, outer| if self.nodes[inner].has(flag::BLOCK) { inner } else { outer })?;
+        Some(self.seen(block).trim_end_matches([':', '*', ' ']).to_owned())
     }
 }
 
 fn icon(node: &Node) -> Option<String> {
     let in_class = || {
         let classes = node.get("class")?.split_ascii_whitespace();
-        let mut names = classes.filter_map(|class| {
-            ICON_PREFIXES
-                .iter()
-                .find_map(|prefix| class.strip_prefix(prefix))
-        });
+        let mut names = classes.filter_map(|class| ICON_PREFIXES.iter().find_map(|prefix| class.strip_prefix(prefix)));
         names.find(|name| !ICON_STYLES.contains(name))
     };
-    let name = ["title", "data-tooltip", "data-title", "data-icon", "icon"]
-        .into_iter()
-        .find_map(|name| node.words(name));
+    let name =
+        ["title", "data-tooltip", "data-title", "data-icon", "icon"].into_iter().find_map(|name| node.words(name));
     let name = name.or_else(in_class).or_else(|| match node.tag {
-        "use" => node
-            .get("href")
-            .or(node.get("xlink:href"))?
-            .rsplit('#')
-            .next()
-            .map(|id| id.trim_start_matches("icon-")),
+        "use" => {
+            node.get("href").or(node.get("xlink:href"))?.rsplit('#').next().map(|id| id.trim_start_matches("icon-"))
+        }
         "svg" => node.get("data-testid")?.strip_suffix("Icon"),
         "img" => file_stem(node.get("src")?),
         tag if tag.ends_with("-icon") => node.get("name"),
@@ -140,25 +86,14 @@ fn icon(node: &Node) -> Option<String> {
 }
 
 fn purpose(node: &Node) -> Option<String> {
-    let words = spell_out(
-        &["class", "id", "data-testid", "name"]
-            .map(|name| node.get(name).unwrap_or_default())
-            .join(" "),
-    );
-    words
-        .rsplit(' ')
-        .find(|word| PURPOSES.contains(word))
-        .map(str::to_owned)
+    let words =
+        spell_out(&["class", "id", "data-testid", "name"].map(|name| node.get(name).unwrap_or_default()).join(" "));
+    words.rsplit(' ').find(|word| PURPOSES.contains(word)).map(str::to_owned)
 }
 
 /// `trash` in `/icons/trash.svg?v=2`, unless it may be an id or a token.
 fn file_stem(address: &str) -> Option<&str> {
-    let file = address
-        .split(['?', '#'])
-        .next()?
-        .trim_end_matches('/')
-        .rsplit('/')
-        .next()?;
+    let file = address.split(['?', '#']).next()?.trim_end_matches('/').rsplit('/').next()?;
     let stem = file.split('.').next()?;
     (!address.starts_with("data:")
         && (2..24).contains(&stem.len())

@@ -42,9 +42,7 @@ impl Tree<'_> {
         // A tick or a cross that a style sheet draws says less than a guess does.
         let is_glyph = source == Source::Content && !has_words(&name) && self.seen(at).is_empty();
         if (name.is_empty() || is_glyph) && role::is_control(role) {
-            name = Some(self.guess_name(at))
-                .filter(|guess| !guess.is_empty())
-                .unwrap_or(name);
+            name = Some(self.guess_name(at)).filter(|guess| !guess.is_empty()).unwrap_or(name);
         } else if name.is_empty() && role == "text" {
             name = clip(self.seen(at), NAME_CHARS + 1).to_owned();
         }
@@ -65,10 +63,7 @@ impl Tree<'_> {
         }
         if let [x, across, y, down] = node.numbers::<i64>("@scroll").collect::<Vec<_>>()[..] {
             line += " scrollable";
-            for (axis, at, end) in [("x", x, across), ("y", y, down)]
-                .into_iter()
-                .filter(|(.., end)| *end > 4)
-            {
+            for (axis, at, end) in [("x", x, across), ("y", y, down)].into_iter().filter(|(.., end)| *end > 4) {
                 let _ = write!(line, " {axis}={at}/{end}");
             }
         }
@@ -77,28 +72,13 @@ impl Tree<'_> {
         // A badge's count is often hidden from screen readers, and so from the name. A list's
         // numbering is too, and is not missed.
         let hides_count = || {
-            let numbered = content
-                .split_once(". ")
-                .filter(|(number, _)| number.chars().all(|c| c.is_ascii_digit() || c == '.'));
-            numbered
-                .map_or(content, |(_, rest)| rest)
-                .chars()
-                .any(|c| c.is_ascii_digit() && !name.contains(c))
+            let numbered =
+                content.split_once(". ").filter(|(number, _)| number.chars().all(|c| c.is_ascii_digit() || c == '.'));
+            numbered.map_or(content, |(_, rest)| rest).chars().any(|c| c.is_ascii_digit() && !name.contains(c))
         };
         let says_content = shows_value
-            || (!long
-                && ((source == Source::Content && !hides_count())
-                    || repeats()
-                    || !has_words(content)));
-        Item {
-            role,
-            name,
-            tag: node.tag.to_owned(),
-            states,
-            secret: node.get("@secret").is_some(),
-            line,
-            says_content,
-        }
+            || (!long && ((source == Source::Content && !hides_count()) || repeats() || !has_words(content)));
+        Item { role, name, tag: node.tag.to_owned(), states, secret: node.get("@secret").is_some(), line, says_content }
     }
 
     /// Returns whether the value that it wrote is the element's content.
@@ -108,17 +88,9 @@ impl Tree<'_> {
             let _ = write!(line, " h{}", heading_level(node));
         }
         let kind = node.get("@type").unwrap_or_default();
-        if let Some(kind) = [
-            "file",
-            "date",
-            "time",
-            "datetime-local",
-            "month",
-            "week",
-            "color",
-        ]
-        .into_iter()
-        .find(|known| *known == kind)
+        if let Some(kind) = ["file", "date", "time", "datetime-local", "month", "week", "color"]
+            .into_iter()
+            .find(|known| *known == kind)
         {
             line.extend([" type=", kind]);
         }
@@ -126,32 +98,19 @@ impl Tree<'_> {
             line.extend([" ", &secret]);
             return true;
         }
-        let chosen = node
-            .attributes()
-            .filter(|(name, _)| *name == "@chosen")
-            .map(|(_, label)| label);
+        let chosen = node.attributes().filter(|(name, _)| *name == "@chosen").map(|(_, label)| label);
         let own = match node.role {
             "listbox" => Some(chosen.collect::<Vec<_>>().join(", ")),
-            role if role::holds_value(role)
-                || matches!(role, "progressbar" | "meter")
-                || kind == "file" =>
-            {
+            role if role::holds_value(role) || matches!(role, "progressbar" | "meter") || kind == "file" => {
                 name::value(node).map(str::to_owned)
             }
             _ => return false,
         };
         let content = self.seen(at);
         let from_content = own.is_none() && content.len() <= VALUE_CHARS;
-        let value = if from_content {
-            content
-        } else {
-            own.as_deref().unwrap_or_default()
-        };
+        let value = if from_content { content } else { own.as_deref().unwrap_or_default() };
         if !value.is_empty() {
-            line.extend([
-                " value=",
-                &quote(&mask::addresses(clip(value, 10 * VALUE_CHARS)), VALUE_CHARS),
-            ]);
+            line.extend([" value=", &quote(&mask::addresses(clip(value, 10 * VALUE_CHARS)), VALUE_CHARS)]);
         }
         from_content
     }
@@ -188,11 +147,7 @@ impl Tree<'_> {
             }
         }
         if node.tag == "summary" {
-            add(if self.nodes[node.parent].get("open").is_some() {
-                "expanded"
-            } else {
-                "collapsed"
-            });
+            add(if self.nodes[node.parent].get("open").is_some() { "expanded" } else { "collapsed" });
         }
         if self.is(at, ARIA_DISABLED) && role::is_control(node.role) {
             add("disabled");
@@ -208,11 +163,7 @@ impl Tree<'_> {
 
 pub(crate) fn heading_level(node: &Node) -> usize {
     let of_tag = || node.tag.strip_prefix('h')?.parse().ok();
-    node.numbers("aria-level")
-        .next()
-        .or_else(of_tag)
-        .unwrap_or(2)
-        .clamp(1, 6)
+    node.numbers("aria-level").next().or_else(of_tag).unwrap_or(2).clamp(1, 6)
 }
 
 /// All that is ever said of a secret field's value.

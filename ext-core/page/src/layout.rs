@@ -20,28 +20,19 @@ pub struct Size {
 
 impl Size {
     /// The default snapshot: 8,000 characters and 2,500 tokens, less the lines around it.
-    pub const VIEW: Self = Self {
-        chars: 7_300,
-        tokens: 2_150,
-    };
+    pub const VIEW: Self = Self { chars: 7_300, tokens: 2_150 };
     /// One reply of a longer reading. Clients cut results near 10,000 tokens.
-    pub const PAGE: Self = Self {
-        chars: 30_000,
-        tokens: 8_500,
-    };
+    pub const PAGE: Self = Self { chars: 30_000, tokens: 8_500 };
     /// A list of matches or changes.
-    pub const LIST: Self = Self {
-        chars: 3_000,
-        tokens: 900,
-    };
+    pub const LIST: Self = Self { chars: 3_000, tokens: 900 };
 
     /// Tokenisers take a short word, three digits or a mark or two at a time, and other scripts by the letter.
     pub fn of(text: &str) -> Self {
         let (mut chars, mut tenths, mut previous, mut consonants) = (0, 0, b' ', 0);
         for byte in text.bytes() {
             chars += usize::from(byte & 0xc0 != 0x80);
-            let is_consonant = byte.is_ascii_alphabetic()
-                && !matches!(byte | 32, b'a' | b'e' | b'i' | b'o' | b'u' | b'y');
+            let is_consonant =
+                byte.is_ascii_alphabetic() && !matches!(byte | 32, b'a' | b'e' | b'i' | b'o' | b'u' | b'y');
             consonants = if is_consonant { consonants + 1 } else { 0 };
             tenths += match (previous, byte) {
                 // No word has many consonants in a row.
@@ -62,10 +53,7 @@ impl Size {
             };
             previous = byte;
         }
-        Self {
-            chars,
-            tokens: tenths.div_ceil(10),
-        }
+        Self { chars, tokens: tenths.div_ceil(10) }
     }
 
     fn of_line(line: &Line) -> Self {
@@ -123,47 +111,27 @@ pub fn window(lines: &[Line]) -> Window {
     }
     // What lies ahead is worth more than what has been scrolled past.
     let rank = |at: usize| {
-        if lines[at].away < 0 {
-            -2 * lines[at].away
-        } else {
-            lines[at].away
-        }
+        if lines[at].away < 0 { -2 * lines[at].away } else { lines[at].away }
     };
-    let mut order: Vec<_> = (0..lines.len())
-        .filter(|&at| !lines[at].behind && lines[at].stands_alone())
-        .map(|at| (rank(at), at))
-        .collect();
+    let mut order: Vec<_> =
+        (0..lines.len()).filter(|&at| !lines[at].behind && lines[at].stands_alone()).map(|at| (rank(at), at)).collect();
     order.sort_unstable();
     let mut chosen = vec![false; lines.len()];
     let mut room = Size::VIEW;
     let mut full = false;
     for (_, at) in order {
-        let needed: Vec<_> = std::iter::successors(Some(at), |&at| parents[at])
-            .take_while(|&at| !chosen[at])
-            .collect();
+        let needed: Vec<_> = std::iter::successors(Some(at), |&at| parents[at]).take_while(|&at| !chosen[at]).collect();
         // A line that stands apart from the others may bring a gap with it.
         let apart = usize::from(at > 0 && !chosen[at - 1] && chosen.get(at + 1) != Some(&true));
-        let gap = Size {
-            chars: apart * (2 + lines[at].depth * INDENT.len()),
-            tokens: 2 * apart,
-        };
-        full = !(room.spend(gap)
-            && needed
-                .iter()
-                .all(|&at| room.spend(Size::of_line(&lines[at]))));
+        let gap = Size { chars: apart * (2 + lines[at].depth * INDENT.len()), tokens: 2 * apart };
+        full = !(room.spend(gap) && needed.iter().all(|&at| room.spend(Size::of_line(&lines[at]))));
         if full {
             break;
         }
         needed.into_iter().for_each(|at| chosen[at] = true);
     }
-    let sparse =
-        !full && room.chars * 5 > Size::VIEW.chars * 3 && room.tokens * 5 > Size::VIEW.tokens * 3;
-    let mut window = Window {
-        lines: Vec::new(),
-        shown: Shown::default(),
-        left_out: [false; 4],
-        sparse,
-    };
+    let sparse = !full && room.chars * 5 > Size::VIEW.chars * 3 && room.tokens * 5 > Size::VIEW.tokens * 3;
+    let mut window = Window { lines: Vec::new(), shown: Shown::default(), left_out: [false; 4], sparse };
     for (line, chosen) in lines.iter().zip(chosen) {
         if chosen {
             window.lines.push(line.clone());
@@ -172,14 +140,8 @@ pub fn window(lines: &[Line]) -> Window {
             window.left_out[3] = true;
         } else if line.kind != Kind::Group || line.handle.is_some() {
             window.left_out[(line.away.signum() + 1) as usize] = true;
-            if window
-                .lines
-                .last()
-                .is_none_or(|last| last.kind != Kind::Gap)
-            {
-                let depth = line
-                    .depth
-                    .min(window.lines.last().map_or(0, |last| last.depth + 1));
+            if window.lines.last().is_none_or(|last| last.kind != Kind::Gap) {
+                let depth = line.depth.min(window.lines.last().map_or(0, |last| last.depth + 1));
                 window.lines.push(Line {
                     kind: Kind::Gap,
                     text: "…".to_owned(),
@@ -196,24 +158,14 @@ pub fn window(lines: &[Line]) -> Window {
 
 /// The lines of the whole page that a window did not show.
 pub fn rest(mut lines: Vec<Line>, Shown(mut shown): Shown) -> Vec<Line> {
-    lines.retain(|line| {
-        shown
-            .get_mut(&key(line))
-            .filter(|left| **left > 0)
-            .map(|left| *left -= 1)
-            .is_none()
-    });
+    lines.retain(|line| shown.get_mut(&key(line)).filter(|left| **left > 0).map(|left| *left -= 1).is_none());
     lines
 }
 
 /// The lines that a scroll brought on screen.
 pub fn came_into_view(before: &[Line], mut lines: Vec<Line>) -> Vec<Line> {
     let in_view = |line: &Line| line.away == 0 && !line.behind && line.stands_alone();
-    let was: BTreeSet<_> = before
-        .iter()
-        .filter(|line| in_view(line))
-        .map(key)
-        .collect();
+    let was: BTreeSet<_> = before.iter().filter(|line| in_view(line)).map(key).collect();
     lines.retain(|line| in_view(line) && !was.contains(&key(line)));
     let least = lines.iter().map(|line| line.depth).min().unwrap_or(0);
     lines.iter_mut().for_each(|line| line.depth -= least);
@@ -222,23 +174,13 @@ pub fn came_into_view(before: &[Line], mut lines: Vec<Line>) -> Vec<Line> {
 
 /// How many of `lines` fit in `room`; at least one.
 pub fn fitting(lines: &[Line], mut room: Size) -> usize {
-    lines
-        .iter()
-        .take_while(|line| room.spend(Size::of_line(line)))
-        .count()
-        .max(1)
-        .min(lines.len())
+    lines.iter().take_while(|line| room.spend(Size::of_line(line))).count().max(1).min(lines.len())
 }
 
 /// How many bytes of `text` fit in `room`, ending with a line where one ends.
 pub fn fitting_text(text: &str, mut room: Size) -> usize {
-    let pieces = text
-        .split_inclusive('\n')
-        .flat_map(|line| crate::words::pieces(line, 2_000));
-    pieces
-        .take_while(|piece| room.spend(Size::of(piece)))
-        .map(str::len)
-        .sum()
+    let pieces = text.split_inclusive('\n').flat_map(|line| crate::words::pieces(line, 2_000));
+    pieces.take_while(|piece| room.spend(Size::of(piece))).map(str::len).sum()
 }
 
 /// The lines as text. `reference` gives each handle its number.

@@ -30,15 +30,11 @@ const SECRET_PARTS: &[&str] = &[
     "verifier",
 ];
 /// These give a credential away only as a name's last word: `api_key`, but not `keyword`.
-const SECRET_WORDS: &[&str] = &[
-    "auth", "jwt", "otp", "pwd", "pass", "sig", "sid", "session", "hmac", "bearer",
-];
+const SECRET_WORDS: &[&str] = &["auth", "jwt", "otp", "pwd", "pass", "sig", "sid", "session", "hmac", "bearer"];
 /// These often name something harmless (`code=US`), so their value has to look generated too.
 const DOUBTFUL_WORDS: &[&str] = &["key", "code", "state", "nonce", "ticket", "hash"];
 /// Names of long random values that only identify something.
-const ID_WORDS: &[&str] = &[
-    "id", "ids", "sha", "commit", "rev", "ref", "v", "list", "q", "cursor",
-];
+const ID_WORDS: &[&str] = &["id", "ids", "sha", "commit", "rev", "ref", "v", "list", "q", "cursor"];
 /// A generated path segment after one of these is a link that signs its holder in.
 const SECRET_PATHS: &[&str] = &[
     "reset",
@@ -90,64 +86,52 @@ fn is_token_char(c: char) -> bool {
 fn last_word(name: &str) -> String {
     let mut words = name.rsplit(|c: char| !c.is_ascii_alphanumeric());
     let word = words.find(|word| !word.is_empty()).unwrap_or_default();
-    let hump = word
-        .as_bytes()
-        .windows(2)
-        .rposition(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    let hump =
+        word.as_bytes().windows(2).rposition(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
     word[hump.map_or(0, |at| at + 1)..].to_ascii_lowercase()
 }
 
 fn is_secret_name(name: &str) -> bool {
     let letters: String = name.chars().filter(char::is_ascii_alphabetic).collect();
     let letters = letters.to_ascii_lowercase();
-    SECRET_PARTS.iter().any(|part| letters.contains(part))
-        || SECRET_WORDS.contains(&&*last_word(name))
+    SECRET_PARTS.iter().any(|part| letters.contains(part)) || SECRET_WORDS.contains(&&*last_word(name))
 }
 
 /// Whether `value` has a run of at least `least` characters that no person would have chosen.
 fn looks_generated(value: &str, least: usize) -> bool {
-    value
-        .split(|c: char| !is_token_char(c) && c != '%')
-        .any(|run| {
-            let turns = run.as_bytes().windows(2).filter(|pair| {
-                pair[0].is_ascii_digit() != pair[1].is_ascii_digit()
-                    || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
-            });
-            run.len() >= least && turns.count() * 6 >= run.len()
-        })
+    value.split(|c: char| !is_token_char(c) && c != '%').any(|run| {
+        let turns = run.as_bytes().windows(2).filter(|pair| {
+            pair[0].is_ascii_digit() != pair[1].is_ascii_digit()
+                || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
+        });
+        run.len() >= least && turns.count() * 6 >= run.len()
+    })
 }
 
 fn is_known_token(word: &str) -> bool {
     word.len() >= 20
         && ((word.starts_with("eyJ") && word.contains('.'))
             || (KEY_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
-                && word
-                    .bytes()
-                    .any(|b| b.is_ascii_digit() || b.is_ascii_uppercase())))
+                && word.bytes().any(|b| b.is_ascii_digit() || b.is_ascii_uppercase())))
 }
 
 fn is_secret_pair(name: &str, value: &str) -> bool {
     !value.is_empty()
         && (is_secret_name(name)
-            || (DOUBTFUL_WORDS.contains(&&*last_word(name))
-                && (value.len() >= 16 || looks_generated(value, 6))))
+            || (DOUBTFUL_WORDS.contains(&&*last_word(name)) && (value.len() >= 16 || looks_generated(value, 6))))
 }
 
 /// Whether a parameter's value is a credential, or an encoded address that holds one.
 fn is_secret_parameter(name: &str, value: &str) -> bool {
     if is_secret_pair(name, value)
-        || (!ID_WORDS.contains(&&*last_word(name))
-            && !value.contains(['%', '/'])
-            && looks_generated(value, 24))
+        || (!ID_WORDS.contains(&&*last_word(name)) && !value.contains(['%', '/']) && looks_generated(value, 24))
     {
         return true;
     }
     // An address inside an address is encoded once more at each step.
     let mut inner = value.to_owned();
     for _ in 0..3 {
-        inner = percent_encoding::percent_decode_str(&inner)
-            .decode_utf8_lossy()
-            .into_owned();
+        inner = percent_encoding::percent_decode_str(&inner).decode_utf8_lossy().into_owned();
     }
     inner.split(|c| !is_token_char(c)).any(is_known_token)
         || inner
@@ -174,27 +158,17 @@ pub fn url(address: &str) -> String {
     let mut after_secret_path = out.contains("//hooks.");
     for piece in rest.split_inclusive(['?', '&', '#', ';']) {
         let body = piece.trim_end_matches(['?', '&', '#', ';']);
-        let (path, value) = body
-            .split_once('=')
-            .map_or((body, None), |(path, value)| (path, Some(value)));
+        let (path, value) = body.split_once('=').map_or((body, None), |(path, value)| (path, Some(value)));
         for segment in path.split_inclusive('/') {
             let word = segment.trim_end_matches('/');
             let secret = is_known_token(word) || (after_secret_path && looks_generated(word, 16));
             out.extend([if secret { MASK } else { word }, &segment[word.len()..]]);
             let word = word.to_ascii_lowercase();
-            after_secret_path |=
-                SECRET_PATHS.iter().any(|part| word.contains(part)) && !word.contains("author");
+            after_secret_path |= SECRET_PATHS.iter().any(|part| word.contains(part)) && !word.contains("author");
         }
         if let Some(value) = value {
             let name = path.rsplit('/').next().unwrap_or(path);
-            out.extend([
-                "=",
-                if is_secret_parameter(name, value) {
-                    MASK
-                } else {
-                    value
-                },
-            ]);
+            out.extend(["=", if is_secret_parameter(name, value) { MASK } else { value }]);
         }
         out.push_str(&piece[body.len()..]);
     }
@@ -206,18 +180,11 @@ pub fn addresses(prose: &str) -> Cow<'_, str> {
     if !prose.contains('=') && !prose.contains("://") {
         return Cow::Borrowed(prose);
     }
-    let ends_word =
-        |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '<' | '>' | '`' | '(' | ')');
+    let ends_word = |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '<' | '>' | '`' | '(' | ')');
     let mut out = String::with_capacity(prose.len());
     for piece in prose.split_inclusive(ends_word) {
-        let word = piece
-            .trim_end_matches(ends_word)
-            .trim_end_matches(['.', ',']);
-        if word.contains("://")
-            || word
-                .split_once('?')
-                .is_some_and(|(_, query)| query.contains('='))
-        {
+        let word = piece.trim_end_matches(ends_word).trim_end_matches(['.', ',']);
+        if word.contains("://") || word.split_once('?').is_some_and(|(_, query)| query.contains('=')) {
             out.extend([&url(word), &piece[word.len()..]]);
         } else {
             out.push_str(piece);
@@ -237,24 +204,13 @@ pub fn text(line: &str) -> String {
         let mut word = &tail[..tail.find(|c| !is_token_char(c)).unwrap_or(tail.len())];
         let sign = gap.trim_matches([' ', '"', '\'', '\\']);
         let quoted = gap.chars().next_back().filter(|c| matches!(c, '"' | '\''));
-        let value_end = |c: char| {
-            quoted.map_or(c.is_whitespace() || "&,;\"')}".contains(c), |quote| {
-                c == quote
-            })
-        };
-        let is_scheme = |word: &str| {
-            ["bearer", "basic"]
-                .iter()
-                .any(|scheme| word.eq_ignore_ascii_case(scheme))
-        };
+        let value_end = |c: char| quoted.map_or(c.is_whitespace() || "&,;\"')}".contains(c), |quote| c == quote);
+        let is_scheme = |word: &str| ["bearer", "basic"].iter().any(|scheme| word.eq_ignore_ascii_case(scheme));
         // "Reset password: step 2" is prose, so after a bare colon the value must look generated.
-        let assigned = (sign == "="
-            || (sign == ":" && (quoted.is_some() || looks_generated(word, 6))))
+        let assigned = (sign == "=" || (sign == ":" && (quoted.is_some() || looks_generated(word, 6))))
             && is_secret_pair(previous, word);
         let secret = !is_scheme(word)
-            && (assigned
-                || is_known_token(word)
-                || (gap == " " && is_scheme(previous) && looks_generated(word, 8)));
+            && (assigned || is_known_token(word) || (gap == " " && is_scheme(previous) && looks_generated(word, 8)));
         if secret {
             word = &tail[..tail.find(value_end).unwrap_or(tail.len())];
         }
@@ -272,10 +228,7 @@ pub fn header(name: &str, value: &str) -> String {
         value.to_owned()
     } else if is_secret_name(&name) || last_word(&name) == "key" || name.contains("-auth-") {
         MASK.to_owned()
-    } else if matches!(
-        &*name,
-        "location" | "content-location" | "referer" | ":path"
-    ) {
+    } else if matches!(&*name, "location" | "content-location" | "referer" | ":path") {
         url(value)
     } else {
         text(value)

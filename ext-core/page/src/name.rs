@@ -33,30 +33,22 @@ impl Tree<'_> {
             .or_else(|| some(self.native_name(at)?, Source::Attribute))
             .or_else(|| {
                 some(
-                    (role::is_named_by_content(node.role) && !node.is_field())
-                        .then(|| self.content(at, at, false))?,
+                    (role::is_named_by_content(node.role) && !node.is_field()).then(|| self.content(at, at, false))?,
                     Source::Content,
                 )
             })
-            .or_else(|| {
-                ["title", "placeholder", "aria-placeholder"]
-                    .into_iter()
-                    .find_map(attribute)
-            })
+            .or_else(|| ["title", "placeholder", "aria-placeholder"].into_iter().find_map(attribute))
             .unwrap_or((String::new(), Source::Attribute))
     }
 
     fn labels_text(&self, at: usize, attribute: &str) -> String {
         let mut text = String::new();
         for label in self.labels(&self.nodes[at], attribute) {
-            let own = self.alternative(label).filter(|_| {
-                !self.nodes[label].is_field() || self.nodes[label].id != self.nodes[at].id
-            });
+            let own = self
+                .alternative(label)
+                .filter(|_| !self.nodes[label].is_field() || self.nodes[label].id != self.nodes[at].id);
             let own = own.or_else(|| self.nodes[label].words("aria-label").map(str::to_owned));
-            push_collapsed(
-                &mut text,
-                &own.unwrap_or_else(|| self.content(label, at, true)),
-            );
+            push_collapsed(&mut text, &own.unwrap_or_else(|| self.content(label, at, true)));
             push_collapsed(&mut text, " ");
         }
         text.truncate(text.trim_end().len());
@@ -65,18 +57,14 @@ impl Tree<'_> {
 
     fn native_name(&self, at: usize) -> Option<String> {
         let node = &self.nodes[at];
-        let child = |tag| {
-            self.children(at)
-                .find(|&child| self.nodes[child].tag == tag)
-        };
+        let child = |tag| self.children(at).find(|&child| self.nodes[child].tag == tag);
         let name = match (node.tag, node.get("@type").unwrap_or_default()) {
             ("input", "button") => node.get("@value")?,
             ("input", "submit") => node.words("@value").unwrap_or("Submit"),
             ("input", "reset") => node.words("@value").unwrap_or("Reset"),
-            ("input", "image") => ["alt", "@value", "title"]
-                .into_iter()
-                .find_map(|name| node.words(name))
-                .unwrap_or("Submit"),
+            ("input", "image") => {
+                ["alt", "@value", "title"].into_iter().find_map(|name| node.words(name)).unwrap_or("Submit")
+            }
             ("img", _) => node.get("alt")?,
             ("svg", _) => node.get("@title")?,
             ("fieldset", _) => self.seen(child("legend")?),
@@ -90,14 +78,11 @@ impl Tree<'_> {
     fn alternative(&self, at: usize) -> Option<String> {
         let node = &self.nodes[at];
         // Step 2C: an embedded control gives its value. A secret one has sent none.
-        if role::holds_value(node.role) && (node.is_field() || node.get("aria-valuenow").is_some())
-        {
+        if role::holds_value(node.role) && (node.is_field() || node.get("aria-valuenow").is_some()) {
             return Some(clip(value(node).unwrap_or_default(), MOST_BYTES).to_owned());
         }
-        let native = || {
-            self.native_name(at)
-                .filter(|name| !name.is_empty() && !matches!(node.tag, "fieldset" | "table"))
-        };
+        let native =
+            || self.native_name(at).filter(|name| !name.is_empty() && !matches!(node.tag, "fieldset" | "table"));
         node.words("aria-label").map(str::to_owned).or_else(native)
     }
 
@@ -120,32 +105,19 @@ impl Tree<'_> {
             // specification, a box that is a control only in our eyes takes no unseen text.
             let hidden = (node.has(flag::HIDDEN) && !top.has(flag::HIDDEN))
                 || node.is("aria-hidden")
-                || (top.role == "clickable"
-                    && node.is_text()
-                    && !node.is_seen()
-                    && !top.has(flag::HOVER));
+                || (top.role == "clickable" && node.is_text() && !node.is_seen() && !top.has(flag::HOVER));
             let nested = matches!(node.role, "menu" | "tree" | "dialog" | "listbox" | "frame")
                 || (node.role, named.role) == ("group", "treeitem");
             let skipped = hidden || nested || (node.id == named.id && node.id != 0);
             let by = || Some(self.labels_text(at, "@by")).filter(|text| !text.is_empty());
-            let title = || {
-                node.words("title")
-                    .filter(|_| self.seen(at).is_empty() && !node.role.is_empty())
-                    .map(str::to_owned)
-            };
+            let title =
+                || node.words("title").filter(|_| self.seen(at).is_empty() && !node.role.is_empty()).map(str::to_owned);
             if node.is_text() && !skipped {
                 push_collapsed(&mut text, clip(&node.text, MOST_BYTES));
             } else if skipped {
                 at = node.end - 1;
-            } else if let Some(own) = (!in_label)
-                .then(by)
-                .flatten()
-                .or_else(|| self.alternative(at))
-                .or_else(title)
-            {
-                [" ", &own, " "]
-                    .into_iter()
-                    .for_each(|part| push_collapsed(&mut text, part));
+            } else if let Some(own) = (!in_label).then(by).flatten().or_else(|| self.alternative(at)).or_else(title) {
+                [" ", &own, " "].into_iter().for_each(|part| push_collapsed(&mut text, part));
                 at = node.end - 1;
             } else {
                 if node.has(flag::BLOCK) || matches!(node.tag, "br" | "button") {
@@ -167,7 +139,5 @@ pub(crate) fn value<'a>(node: &Node<'a>) -> Option<&'a str> {
     if node.get("@secret").is_some() {
         return None;
     }
-    ["aria-valuetext", "@chosen", "@value", "aria-valuenow"]
-        .into_iter()
-        .find_map(|name| node.get(name))
+    ["aria-valuetext", "@chosen", "@value", "aria-valuenow"].into_iter().find_map(|name| node.get(name))
 }

@@ -26,9 +26,7 @@ pub fn clip(text: &str, max_chars: usize) -> &str {
     if text.len() <= max_chars {
         return text;
     }
-    text.char_indices()
-        .nth(max_chars)
-        .map_or(text, |(at, _)| &text[..at])
+    text.char_indices().nth(max_chars).map_or(text, |(at, _)| &text[..at])
 }
 
 /// `text` on one line between double quotes. An ellipsis after the closing quote marks a cut.
@@ -60,13 +58,8 @@ fn is_fence_tag(rest: &str) -> bool {
         .take(64)
         .skip_while(|c| !c.is_alphanumeric() && *c != '<')
         .filter(|c| !matches!(c, '\u{ad}' | '\u{200c}' | '\u{200d}'));
-    "page".chars().all(|want| {
-        letters
-            .next()
-            .is_some_and(|c| c.eq_ignore_ascii_case(&want))
-    }) && letters
-        .find(|c| !c.is_whitespace())
-        .is_some_and(|c| matches!(c, '>' | '＞' | '/'))
+    "page".chars().all(|want| letters.next().is_some_and(|c| c.eq_ignore_ascii_case(&want)))
+        && letters.find(|c| !c.is_whitespace()).is_some_and(|c| matches!(c, '>' | '＞' | '/'))
 }
 
 /// Sets page content between the lines `<page>` and `</page>`. Inside, a look-alike of either gets
@@ -82,10 +75,6 @@ pub fn fence(body: &str) -> String {
             _ => push_printable(&mut out, c),
         }
     }
-    out.push_str(if body.is_empty() {
-        "</page>"
-    } else {
-        "\n</page>"
-    });
+    out.push_str(if body.is_empty() { "</page>" } else { "\n</page>" });
     out
 }

@@ -94,11 +94,7 @@ pub(crate) fn named(word: &str) -> Option<&'static str> {
         "doc-backlink" | "doc-biblioref" | "doc-glossref" | "doc-noteref" => "link",
         _ => word,
     };
-    [CONTROLS, GROUPS, OTHERS]
-        .into_iter()
-        .flatten()
-        .copied()
-        .find(|role| role.eq_ignore_ascii_case(word))
+    [CONTROLS, GROUPS, OTHERS].into_iter().flatten().copied().find(|role| role.eq_ignore_ascii_case(word))
 }
 
 pub(crate) fn is_control(role: &str) -> bool {
@@ -128,10 +124,7 @@ pub(crate) fn is_row(role: &str) -> bool {
 
 /// Controls whose content is their value, and so never their name.
 pub(crate) fn holds_value(role: &str) -> bool {
-    matches!(
-        role,
-        "textbox" | "searchbox" | "combobox" | "spinbutton" | "slider"
-    )
+    matches!(role, "textbox" | "searchbox" | "combobox" | "spinbutton" | "slider")
 }
 
 pub(crate) fn is_named_by_content(role: &str) -> bool {
@@ -140,22 +133,13 @@ pub(crate) fn is_named_by_content(role: &str) -> bool {
 
 /// The role of `node`, or nothing for a plain box.
 pub(crate) fn of(node: &Node, parent: &Node) -> &'static str {
-    if matches!(
-        node.tag,
-        "iframe" | "frame" | "object" | "embed" | "fencedframe"
-    ) {
+    if matches!(node.tag, "iframe" | "frame" | "object" | "embed" | "fencedframe") {
         return "frame";
     }
-    for word in node
-        .get("role")
-        .unwrap_or_default()
-        .split_ascii_whitespace()
-    {
+    for word in node.get("role").unwrap_or_default().split_ascii_whitespace() {
         if matches!(word, "none" | "presentation" | "generic") {
             // What takes focus keeps its role, whatever the page says.
-            return Some(native(node, parent))
-                .filter(|role| is_control(role))
-                .unwrap_or_default();
+            return Some(native(node, parent)).filter(|role| is_control(role)).unwrap_or_default();
         }
         if let Some(role) = named(word).filter(|role| !OWN.contains(role)) {
             return role;
@@ -172,12 +156,7 @@ fn native(node: &Node, parent: &Node) -> &'static str {
         "button" | "summary" => "button",
         "input" => input(node),
         "textarea" => "textbox",
-        "select"
-            if node.get("multiple").is_some()
-                || node.numbers::<u32>("size").any(|size| size > 1) =>
-        {
-            "listbox"
-        }
+        "select" if node.get("multiple").is_some() || node.numbers::<u32>("size").any(|size| size > 1) => "listbox",
         "select" => "combobox",
         _ if node.get("@editable").is_some() => "textbox",
         "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => "heading",

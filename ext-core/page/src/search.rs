@@ -65,18 +65,11 @@ impl Tree<'_> {
         let mut ranked: [Vec<usize>; 6] = Default::default();
         for at in self.span(0).filter(|&at| self.is_there(at)) {
             let role = self.nodes[at].role;
-            let role_fits = named
-                .role
-                .is_none_or(|wanted| wanted == role || (wanted == "text" && !self.is_control(at)));
+            let role_fits =
+                named.role.is_none_or(|wanted| wanted == role || (wanted == "text" && !self.is_control(at)));
             let seen = self.seen(at);
-            let has_name = self.is_control(at)
-                || matches!(role, "img" | "progressbar")
-                || role::is_group(role);
-            let own = if has_name {
-                self.item(at).name
-            } else {
-                clip(seen, exact.len() + 200).to_owned()
-            };
+            let has_name = self.is_control(at) || matches!(role, "img" | "progressbar") || role::is_group(role);
+            let own = if has_name { self.item(at).name } else { clip(seen, exact.len() + 200).to_owned() };
             let same = own == exact || (named.cut && own.starts_with(&exact));
             let lower = typed(&own);
             let similar = (!wanted.is_empty() && bare(&lower) == wanted) || seen == exact;
@@ -98,18 +91,8 @@ impl Tree<'_> {
             ranked[rank].push(at);
         }
         let [best @ .., other_role, partial] = ranked;
-        let found = best
-            .into_iter()
-            .find(|found| !found.is_empty())
-            .unwrap_or_default();
-        Matches {
-            found: self.innermost(found),
-            close: self
-                .innermost(other_role)
-                .into_iter()
-                .chain(partial)
-                .collect(),
-        }
+        let found = best.into_iter().find(|found| !found.is_empty()).unwrap_or_default();
+        Matches { found: self.innermost(found), close: self.innermost(other_role).into_iter().chain(partial).collect() }
     }
 
     /// A wrapper has the same text as what it wraps.
@@ -127,30 +110,15 @@ impl Tree<'_> {
     fn within(&self, candidates: &[usize], text: &str) -> Vec<usize> {
         let phrase = fold(&collapse(text));
         let page = fold(&self.text);
-        let in_text = phrases(&page, &phrase)
-            .map(|offset| self.starts.partition_point(|start| *start <= offset) - 1);
+        let in_text = phrases(&page, &phrase).map(|offset| self.starts.partition_point(|start| *start <= offset) - 1);
         let in_attribute = self.span(0).filter(|&at| {
             let node = &self.nodes[at];
-            let mut values = ["aria-label", "@value", "alt"]
-                .into_iter()
-                .filter_map(|name| node.get(name));
-            node.is_seen()
-                && values.any(|value| {
-                    phrases(&fold(&mask::addresses(value)), &phrase)
-                        .next()
-                        .is_some()
-                })
+            let mut values = ["aria-label", "@value", "alt"].into_iter().filter_map(|name| node.get(name));
+            node.is_seen() && values.any(|value| phrases(&fold(&mask::addresses(value)), &phrase).next().is_some())
         });
-        let mut places: Vec<_> = in_text
-            .chain(in_attribute)
-            .filter(|&at| at < self.nodes[0].end)
-            .collect();
+        let mut places: Vec<_> = in_text.chain(in_attribute).filter(|&at| at < self.nodes[0].end).collect();
         // "Ada" means the row that says just that, if there is one, and not "Ada Smith".
-        let is_whole = |at: &usize| {
-            self.lineage(*at)
-                .take(3)
-                .any(|at| self.seen(at).len() == phrase.len())
-        };
+        let is_whole = |at: &usize| self.lineage(*at).take(3).any(|at| self.seen(at).len() == phrase.len());
         if places.iter().any(is_whole) {
             places.retain(is_whole);
         }
@@ -164,11 +132,7 @@ impl Tree<'_> {
             let mut branch = place;
             for at in self.lineage(place).take_while(|&at| visited.insert(at)) {
                 if !inside(at).is_empty() {
-                    found.extend(
-                        inside(at)
-                            .iter()
-                            .filter(|&&candidate| !self.in_another_row(candidate, at, branch)),
-                    );
+                    found.extend(inside(at).iter().filter(|&&candidate| !self.in_another_row(candidate, at, branch)));
                     break;
                 }
                 if role::is_row(self.nodes[at].role) {
@@ -183,25 +147,12 @@ impl Tree<'_> {
     /// Whether `candidate` is in a row of its own below `shared`, apart from the text in `branch`.
     fn in_another_row(&self, candidate: usize, shared: usize, branch: usize) -> bool {
         let shape = |at: usize| {
-            (
-                self.nodes[at].tag,
-                self.children(at)
-                    .map(|child| self.nodes[child].tag)
-                    .find(|tag| !tag.is_empty()),
-            )
+            (self.nodes[at].tag, self.children(at).map(|child| self.nodes[child].tag).find(|tag| !tag.is_empty()))
         };
-        let path: Vec<_> = self
-            .lineage(candidate)
-            .take_while(|&at| at != shared)
-            .skip(1)
-            .collect();
-        let in_row = path
-            .iter()
-            .any(|&at| role::is_row(self.nodes[at].role) && self.is(at, HOLDS_TEXT));
+        let path: Vec<_> = self.lineage(candidate).take_while(|&at| at != shared).skip(1).collect();
+        let in_row = path.iter().any(|&at| role::is_row(self.nodes[at].role) && self.is(at, HOLDS_TEXT));
         let twin = path.last().is_some_and(|&own| {
-            self.is(own, HOLDS_TEXT)
-                && !role::is_cell(self.nodes[own].role)
-                && shape(own) == shape(branch)
+            self.is(own, HOLDS_TEXT) && !role::is_cell(self.nodes[own].role) && shape(own) == shape(branch)
         });
         in_row || twin
     }
@@ -210,47 +161,28 @@ impl Tree<'_> {
     pub fn context(&self, at: usize) -> String {
         // A text's own paragraph, or a field's own label, says nothing new.
         let is_own = |outer: &usize| {
-            self.nodes[*outer].tag == "label"
-                || (self.nodes[at].is_text() && self.nodes[*outer].has(flag::BLOCK))
+            self.nodes[*outer].tag == "label" || (self.nodes[at].is_text() && self.nodes[*outer].has(flag::BLOCK))
         };
-        let own = self
-            .seen(self.lineage(at).take(6).find(is_own).unwrap_or(at))
-            .len();
-        let around = || {
-            self.lineage(at)
-                .skip(1)
-                .take(8)
-                .filter(|&outer| self.seen(outer).len() > own + 1)
-        };
-        let row = around().find(|&outer| {
-            role::is_row(self.nodes[outer].role) && self.seen(outer).len() < own + 400
-        });
-        let card = || {
-            around().find(|&outer| {
-                self.is(outer, HOLDS_TEXT) && own < 30 && self.seen(outer).len() < own + 100
-            })
-        };
-        if let Some(row) = row
-            .or_else(card)
-            .filter(|_| own < 80 && !role::is_group(self.nodes[at].role))
-        {
+        let own = self.seen(self.lineage(at).take(6).find(is_own).unwrap_or(at)).len();
+        let around = || self.lineage(at).skip(1).take(8).filter(|&outer| self.seen(outer).len() > own + 1);
+        let row = around().find(|&outer| role::is_row(self.nodes[outer].role) && self.seen(outer).len() < own + 400);
+        let card =
+            || around().find(|&outer| self.is(outer, HOLDS_TEXT) && own < 30 && self.seen(outer).len() < own + 100);
+        if let Some(row) = row.or_else(card).filter(|_| own < 80 && !role::is_group(self.nodes[at].role)) {
             return format!(" in {}", quote(self.seen(row), 60));
         }
         let heading = (0..at)
             .rev()
             .take(2_000)
             .find(|&other| self.nodes[other].role == "heading" && !self.seen(other).is_empty());
-        heading
-            .map(|heading| format!(" under {}", quote(self.seen(heading), 50)))
-            .unwrap_or_default()
+        heading.map(|heading| format!(" under {}", quote(self.seen(heading), 50))).unwrap_or_default()
     }
 
     /// Whether a person can see `text` on the page or in one of its fields.
     pub fn shows(&self, text: &str) -> bool {
         let text = typed(text);
-        let fields = self.span(0).filter(|&at| {
-            self.is_control(at) && !matches!(self.nodes[at].role, "checkbox" | "radio")
-        });
+        let fields =
+            self.span(0).filter(|&at| self.is_control(at) && !matches!(self.nodes[at].role, "checkbox" | "radio"));
         let values = fields.filter_map(|at| crate::name::value(&self.nodes[at]));
         std::iter::once((&*self.text).into())
             .chain(values.map(mask::addresses))

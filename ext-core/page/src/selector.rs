@@ -5,20 +5,16 @@ use tablatch_protocol::Error;
 use crate::target::bad;
 
 /// Only these may have their `value` tested: a field may mirror its secret there.
-const NOT_A_FIELD: &str = ":is(option,button,li,[type=radio],[type=checkbox],[type=submit],[type=button],[role]:not(input,textarea))";
+const NOT_A_FIELD: &str =
+    ":is(option,button,li,[type=radio],[type=checkbox],[type=submit],[type=button],[role]:not(input,textarea))";
 
 /// An address with one of these is not matched piece by piece, which would spell out its token.
-const TOKEN_MARKS: &[&str] = &[
-    "token", "key=", "code=", "sig", "secret", "auth=", "pass", "sess", "jwt", "eyJ", "reset/",
-];
+const TOKEN_MARKS: &[&str] =
+    &["token", "key=", "code=", "sig", "secret", "auth=", "pass", "sess", "jwt", "eyJ", "reset/"];
 
 /// Narrows each attribute test in a selector to elements where it can give nothing away.
 pub(crate) fn guard(selector: &str) -> Result<String, Error> {
-    let odd = || {
-        bad(
-            "the selector has an unclosed bracket, a comment, or an attribute test that is not plain",
-        )
-    };
+    let odd = || bad("the selector has an unclosed bracket, a comment, or an attribute test that is not plain");
     if selector.contains("/*") || selector.contains(char::is_control) {
         return Err(odd());
     }
@@ -35,10 +31,8 @@ pub(crate) fn guard(selector: &str) -> Result<String, Error> {
             }
             '[' => {
                 let rest = chars.as_str();
-                let (name, test) = rest.split_at(
-                    rest.find(|c: char| !c.is_alphanumeric() && !" -_".contains(c))
-                        .ok_or_else(odd)?,
-                );
+                let (name, test) =
+                    rest.split_at(rest.find(|c: char| !c.is_alphanumeric() && !" -_".contains(c)).ok_or_else(odd)?);
                 let operator = ["]", "=", "^=", "$=", "*=", "~=", "|="]
                     .into_iter()
                     .find(|operator| test.starts_with(operator))
@@ -48,27 +42,20 @@ pub(crate) fn guard(selector: &str) -> Result<String, Error> {
                     if tail.starts_with(['"', '\'']) {
                         tail = css_string_end(tail).ok_or_else(odd)?;
                     }
-                    tail = tail
-                        .split_once(']')
-                        .filter(|(plain, _)| !plain.contains(['"', '\'', '\\']))
-                        .ok_or_else(odd)?
-                        .1;
+                    tail =
+                        tail.split_once(']').filter(|(plain, _)| !plain.contains(['"', '\'', '\\'])).ok_or_else(odd)?.1;
                 } else {
                     tail = &test[1..];
                 }
                 let whole = &rest[..rest.len() - tail.len()];
                 // However the browser reads a broken selector, no second test can hide in this one.
-                if whole
-                    .split_once('[')
-                    .is_some_and(|(_, inner)| inner.contains('='))
-                {
+                if whole.split_once('[').is_some_and(|(_, inner)| inner.contains('=')) {
                     return Err(odd());
                 }
                 out += whole;
                 let name = name.trim().to_ascii_lowercase();
                 if operator != "]"
-                    && (name.contains("val") && name != "aria-invalid"
-                        || matches!(&*name, "content" | "srcdoc"))
+                    && (name.contains("val") && name != "aria-invalid" || matches!(&*name, "content" | "srcdoc"))
                 {
                     out += NOT_A_FIELD;
                 } else if operator.len() == 2 && matches!(&*name, "href" | "src" | "action") {

@@ -38,14 +38,12 @@ impl Named {
 pub fn reference(target: &str) -> Option<u64> {
     let first = target.split_whitespace().next()?;
     let digits = first.strip_prefix('@').unwrap_or(first).strip_prefix('e')?;
-    digits
-        .bytes()
-        .all(|byte| byte.is_ascii_digit())
-        .then(|| digits.parse().ok())?
+    digits.bytes().all(|byte| byte.is_ascii_digit()).then(|| digits.parse().ok())?
 }
 
 pub(crate) fn bad(message: impl Into<String>) -> Error {
-    Error::new(Code::BadRequest, message).hint(r#"a target is a ref (e5), a role and name (button "Save"), a point (120,340) or a CSS selector"#)
+    Error::new(Code::BadRequest, message)
+        .hint(r#"a target is a ref (e5), a role and name (button "Save"), a point (120,340) or a CSS selector"#)
 }
 
 pub fn parse(target: &str) -> Result<Target, Error> {
@@ -57,12 +55,7 @@ pub fn parse(target: &str) -> Result<Target, Error> {
     if let Some(number) = reference(target) {
         return Ok(Target::Ref(number));
     }
-    let coordinate = |text: &str| {
-        text.trim()
-            .parse()
-            .ok()
-            .filter(|number: &f64| number.is_finite())
-    };
+    let coordinate = |text: &str| text.trim().parse().ok().filter(|number: &f64| number.is_finite());
     if let Some((x, y)) = target.split_once(',')
         && let (Some(x), Some(y)) = (coordinate(x), coordinate(y))
     {
@@ -76,14 +69,8 @@ pub fn parse(target: &str) -> Result<Target, Error> {
         || target.contains(":has-text(")
         || target.contains(":contains(");
     let bare = match role::named(target).filter(|role| *role == target) {
-        Some(role) => Named {
-            role: Some(role),
-            ..Named::default()
-        },
-        None => Named {
-            name: Some(target.to_owned()),
-            ..Named::default()
-        },
+        Some(role) => Named { role: Some(role), ..Named::default() },
+        None => Named { name: Some(target.to_owned()), ..Named::default() },
     };
     match guard(target) {
         Ok(selector) if is_selector => Ok(Target::Selector(selector)),
@@ -101,9 +88,7 @@ fn named(target: &str) -> Result<Option<Named>, Error> {
         return Ok(None);
     };
     let (head, mut rest) = target.split_at(start);
-    if head.contains(['[', '('])
-        || !(head.is_empty() || head.ends_with(' ') || role::named(head).is_some())
-    {
+    if head.contains(['[', '(']) || !(head.is_empty() || head.ends_with(' ') || role::named(head).is_some()) {
         return Ok(None);
     }
     let mut named = Named::default();
@@ -120,14 +105,9 @@ fn named(target: &str) -> Result<Option<Named>, Error> {
         named.name = Some(name);
         named.cut = tail.starts_with('…');
         // States may have been copied along with the name.
-        match tail
-            .split_once(" in ")
-            .filter(|(states, _)| !states.contains('"'))
-        {
+        match tail.split_once(" in ").filter(|(states, _)| !states.contains('"')) {
             Some((_, text)) => rest = text.trim(),
-            None if tail
-                .chars()
-                .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || " -…".contains(c))
+            None if tail.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || " -…".contains(c))
                 || tail.contains('=') =>
             {
                 return Ok(Some(named));
@@ -141,25 +121,17 @@ fn named(target: &str) -> Result<Option<Named>, Error> {
         }
     }
     // `in row "Invoice 7"` and `in Invoice 7` mean the same.
-    let within = match rest
-        .find(OPENING)
-        .filter(|&at| at == 0 || role::named(rest[..at].trim()).is_some())
-    {
+    let within = match rest.find(OPENING).filter(|&at| at == 0 || role::named(rest[..at].trim()).is_some()) {
         Some(at) => unquote(&rest[at..])?.0,
         None => rest.to_owned(),
     };
-    Ok(Some(Named {
-        within: Some(within),
-        ..named
-    }))
+    Ok(Some(Named { within: Some(within), ..named }))
 }
 
 /// The quoted text at the start of `text`, and what follows it.
 pub(crate) fn unquote(text: &str) -> Result<(String, &str), Error> {
     let mut chars = text.chars();
-    let closing = chars
-        .next()
-        .map(|opening| if opening == '“' { '”' } else { opening });
+    let closing = chars.next().map(|opening| if opening == '“' { '”' } else { opening });
     let mut inner = String::new();
     while let Some(c) = chars.next() {
         match c {
@@ -169,11 +141,7 @@ pub(crate) fn unquote(text: &str) -> Result<(String, &str), Error> {
                 Some('t') => inner.push('\t'),
                 Some('u') if chars.as_str().starts_with('{') => {
                     let digits: String = chars.by_ref().skip(1).take_while(|c| *c != '}').collect();
-                    inner.extend(
-                        u32::from_str_radix(&digits, 16)
-                            .ok()
-                            .and_then(char::from_u32),
-                    );
+                    inner.extend(u32::from_str_radix(&digits, 16).ok().and_then(char::from_u32));
                 }
                 other => inner.extend(other),
             },

@@ -39,12 +39,7 @@ impl<'a> Tree<'a> {
     /// The first document is the outermost, and each of the others goes into its owner.
     pub fn new(documents: &'a [Facts]) -> Self {
         let (_, root) = Node::parse("0\u{2}body\u{2}1", 0);
-        let mut tree = Self {
-            nodes: vec![root],
-            labels: BTreeMap::new(),
-            text: String::new(),
-            starts: Vec::new(),
-        };
+        let mut tree = Self { nodes: vec![root], labels: BTreeMap::new(), text: String::new(), starts: Vec::new() };
         if let Some(top) = documents.first() {
             tree.read(&top.facts, 0, documents);
         }
@@ -66,12 +61,8 @@ impl<'a> Tree<'a> {
     }
 
     fn read(&mut self, facts: &'a str, document: usize, documents: &'a [Facts]) {
-        let mut frames: BTreeMap<_, _> = documents
-            .iter()
-            .enumerate()
-            .skip(1)
-            .filter_map(|(at, facts)| Some((facts.owner?, at)))
-            .collect();
+        let mut frames: BTreeMap<_, _> =
+            documents.iter().enumerate().skip(1).filter_map(|(at, facts)| Some((facts.owner?, at))).collect();
         // Each document being read: its records, its number, its depth and its frame's distance.
         let mut reading = vec![(facts.split_terminator('\u{1}'), document, 0, 0)];
         let mut open: Vec<usize> = Vec::new();
@@ -86,8 +77,7 @@ impl<'a> Tree<'a> {
                 self.nodes[closed].end = at;
             }
             if *away != 0 {
-                node.away =
-                    (*away + node.away.abs() * i32::signum(*away)).clamp(-(1 << 28), 1 << 28);
+                node.away = (*away + node.away.abs() * i32::signum(*away)).clamp(-(1 << 28), 1 << 28);
             }
             (node.parent, node.end) = (open.last().copied().unwrap_or(0), at + 1);
             inherit(&mut node, &self.nodes[open.last().copied().unwrap_or(0)]);
@@ -97,12 +87,7 @@ impl<'a> Tree<'a> {
             if node.role == "frame"
                 && let Some(inner) = frames.remove(&(node.document, node.id))
             {
-                reading.push((
-                    documents[inner].facts.split_terminator('\u{1}'),
-                    inner,
-                    open.len(),
-                    node.away,
-                ));
+                reading.push((documents[inner].facts.split_terminator('\u{1}'), inner, open.len(), node.away));
             }
             self.nodes.push(node);
         }
@@ -115,10 +100,7 @@ impl<'a> Tree<'a> {
         (self.text, self.starts) = Default::default();
         let mut block_ends = Vec::new();
         for (at, node) in self.nodes.iter().enumerate() {
-            let mut parted = node.has(flag::BLOCK)
-                || node.tag == "br"
-                || node.tag == "button"
-                || node.is_field();
+            let mut parted = node.has(flag::BLOCK) || node.tag == "br" || node.tag == "button" || node.is_field();
             let parts = parted;
             while block_ends.pop_if(|end| *end <= at).is_some() {
                 parted = true;
@@ -142,12 +124,8 @@ impl<'a> Tree<'a> {
     fn mask_split_addresses(&mut self) -> bool {
         let (mut end, mut any) = (0, false);
         while let Some(sign) = self.text[end..].find(['=', '/']) {
-            let start = self.text[..end + sign]
-                .rfind(' ')
-                .map_or(0, |space| space + 1);
-            end = self.text[start..]
-                .find(' ')
-                .map_or(self.text.len(), |space| start + space);
+            let start = self.text[..end + sign].rfind(' ').map_or(0, |space| space + 1);
+            end = self.text[start..].find(' ').map_or(self.text.len(), |space| start + space);
             let node_at = |offset: usize| self.starts.partition_point(|start| *start <= offset) - 1;
             let (first, last) = (node_at(start), node_at(end - 1));
             if first == last {
@@ -158,15 +136,8 @@ impl<'a> Tree<'a> {
                 continue;
             }
             let in_word = |c: char| !c.is_whitespace();
-            self.nodes[first].text = format!(
-                "{}{masked}",
-                self.nodes[first].text.trim_end_matches(in_word)
-            )
-            .into();
-            for node in self.nodes[first + 1..=last]
-                .iter_mut()
-                .filter(|node| node.is_seen())
-            {
+            self.nodes[first].text = format!("{}{masked}", self.nodes[first].text.trim_end_matches(in_word)).into();
+            for node in self.nodes[first + 1..=last].iter_mut().filter(|node| node.is_seen()) {
                 node.text = node.text.trim_start_matches(in_word).to_owned().into();
             }
             any = true;
@@ -209,23 +180,18 @@ impl<'a> Tree<'a> {
 
     /// The labels that a node's `@by` or `@labels` refers to.
     pub(crate) fn labels(&self, node: &Node, attribute: &str) -> Vec<usize> {
-        node.numbers(attribute)
-            .filter_map(|id| self.labels.get(&(node.document, id)).copied())
-            .collect()
+        node.numbers(attribute).filter_map(|id| self.labels.get(&(node.document, id)).copied()).collect()
     }
 
     /// Where an element of the outermost document is.
     pub fn position(&self, id: u32) -> Option<usize> {
-        self.page()
-            .position(|node| node.id == id && node.document == 0 && node.stamp != 0)
+        self.page().position(|node| node.id == id && node.document == 0 && node.stamp != 0)
     }
 
     /// The id of the control that a node is part of.
     pub fn control_around(&self, at: usize) -> Option<u32> {
         let mut around = self.lineage(at).map(|at| &self.nodes[at]);
-        around
-            .find(|node| role::is_control(node.role) && node.id != 0)
-            .map(|node| node.id)
+        around.find(|node| role::is_control(node.role) && node.id != 0).map(|node| node.id)
     }
 
     /// The handle of a node, or of the nearest ancestor that has one.
@@ -235,15 +201,9 @@ impl<'a> Tree<'a> {
 
     /// The controls, each with its distance from the viewport and its left, top, right and bottom.
     pub fn boxes(&self) -> impl Iterator<Item = (Handle, i32, [f64; 4])> {
-        self.page()
-            .filter(|node| node.traits & CONTROL != 0)
-            .filter_map(|node| {
-                Some((
-                    node.handle()?,
-                    node.away,
-                    node.numbers("@box").collect::<Vec<_>>().try_into().ok()?,
-                ))
-            })
+        self.page().filter(|node| node.traits & CONTROL != 0).filter_map(|node| {
+            Some((node.handle()?, node.away, node.numbers("@box").collect::<Vec<_>>().try_into().ok()?))
+        })
     }
 
     /// Whether the walk skipped part of the page.
@@ -253,25 +213,13 @@ impl<'a> Tree<'a> {
 }
 
 fn inherit(node: &mut Node, parent: &Node) {
-    node.traits = if parent.role == "frame" {
-        0
-    } else {
-        parent.traits & INHERITED
-    };
-    node.block = if node.has(flag::BLOCK) {
-        node.id
-    } else {
-        parent.block
-    };
+    node.traits = if parent.role == "frame" { 0 } else { parent.traits & INHERITED };
+    node.block = if node.has(flag::BLOCK) { node.id } else { parent.block };
     if node.is_text() {
         return;
     }
     node.role = role::of(node, parent);
-    if matches!(
-        node.tag,
-        "article" | "aside" | "main" | "nav" | "section" | "dialog"
-    ) || role::is_dialog(node.role)
-    {
+    if matches!(node.tag, "article" | "aside" | "main" | "nav" | "section" | "dialog") || role::is_dialog(node.role) {
         node.traits |= IN_SECTION;
     }
     if role::is_control(node.role) && !matches!(node.role, "textbox" | "combobox") {

@@ -41,41 +41,25 @@ pub(crate) fn fold(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
-    let lower = |c: char| {
-        c.to_lowercase()
-            .next()
-            .filter(|lower| lower.len_utf8() == c.len_utf8())
-            .unwrap_or(c)
-    };
+    let lower = |c: char| c.to_lowercase().next().filter(|lower| lower.len_utf8() == c.len_utf8()).unwrap_or(c);
     text.chars().map(lower).collect()
 }
 
 /// Text as a person would type it in a search: folded, collapsed, and with straight quotes.
 pub(crate) fn typed(text: &str) -> String {
     let text = fold(&collapse(text));
-    if text.is_ascii() {
-        text
-    } else {
-        text.replace(['‘', '’'], "'").replace(['“', '”'], "\"")
-    }
+    if text.is_ascii() { text } else { text.replace(['‘', '’'], "'").replace(['“', '”'], "\"") }
 }
 
 /// Where `phrase` stands in `text` as whole words: "Invoice 7" is not in "Invoice 70".
 pub(crate) fn phrases<'a>(text: &'a str, phrase: &'a str) -> impl Iterator<Item = usize> + 'a {
     let joins = |a: Option<char>, b: Option<char>| {
-        [a, b]
-            .iter()
-            .all(|c| c.is_some_and(|c| c.is_alphanumeric() && c < '\u{e00}'))
+        [a, b].iter().all(|c| c.is_some_and(|c| c.is_alphanumeric() && c < '\u{e00}'))
     };
-    text.match_indices(phrase)
-        .map(|(at, _)| at)
-        .filter(move |&at| {
-            !joins(text[..at].chars().next_back(), phrase.chars().next())
-                && !joins(
-                    phrase.chars().next_back(),
-                    text[at + phrase.len()..].chars().next(),
-                )
-        })
+    text.match_indices(phrase).map(|(at, _)| at).filter(move |&at| {
+        !joins(text[..at].chars().next_back(), phrase.chars().next())
+            && !joins(phrase.chars().next_back(), text[at + phrase.len()..].chars().next())
+    })
 }
 
 /// `text` in pieces of at most `most` bytes, cut after a line or else a word where there is one.

@@ -6,19 +6,10 @@ const JWT: &str = "eyJhbGciOiJub25lIn0.eyJzdWIiOiIxIn0.c2ln";
 fn addresses_lose_their_credentials() {
     for (address, masked) in [
         ("https://ada:pw@a.test/x", "https://***@a.test/x"),
-        (
-            "https://a.test/?access_token=abc&page=2",
-            "https://a.test/?access_token=***&page=2",
-        ),
-        (
-            "https://a.test/#id_token=abc",
-            "https://a.test/#id_token=***",
-        ),
+        ("https://a.test/?access_token=abc&page=2", "https://a.test/?access_token=***&page=2"),
+        ("https://a.test/#id_token=abc", "https://a.test/#id_token=***"),
         ("/cb?code=4f9Xk2Lq&lang=en", "/cb?code=***&lang=en"),
-        (
-            "/x;jsessionid=AB12?apiKey=k",
-            "/x;jsessionid=***?apiKey=***",
-        ),
+        ("/x;jsessionid=AB12?apiKey=k", "/x;jsessionid=***?apiKey=***"),
         ("/in?next=%2Fa%3Ftoken%3Dabc", "/in?next=***"),
         ("/reset/9f8a7b6c5d4e3f2a1b0c/edit", "/reset/***/edit"),
         ("/?t=9f8a7b6c5d4e3f2a1b0c9f8a7b6c", "/?t=***"),
@@ -43,18 +34,9 @@ fn ordinary_addresses_stay_whole() {
 #[test]
 fn log_lines_lose_their_credentials() {
     for (line, masked) in [
-        (
-            "GET (https://a.test/?token=abc) failed",
-            "GET (https://a.test/?token=***) failed",
-        ),
-        (
-            r#"{"password": "two words", "n": 1}"#,
-            r#"{"password": "***", "n": 1}"#,
-        ),
-        (
-            "Authorization: Bearer a1b2c3d4e5",
-            "Authorization: Bearer ***",
-        ),
+        ("GET (https://a.test/?token=abc) failed", "GET (https://a.test/?token=***) failed"),
+        (r#"{"password": "two words", "n": 1}"#, r#"{"password": "***", "n": 1}"#),
+        ("Authorization: Bearer a1b2c3d4e5", "Authorization: Bearer ***"),
         (&format!("got {JWT} back"), "got *** back"),
         ("Reset password: step 2", "Reset password: step 2"),
         ("Basic information", "Basic information"),
@@ -69,25 +51,16 @@ fn headers_lose_their_credentials() {
         assert_eq!(mask::header(name, "abc"), "***");
     }
     assert_eq!(mask::header("Location", "/a?sig=1"), "/a?sig=***");
-    assert_eq!(
-        mask::header("Content-Type", "text/html; charset=utf-8"),
-        "text/html; charset=utf-8"
-    );
+    assert_eq!(mask::header("Content-Type", "text/html; charset=utf-8"), "text/html; charset=utf-8");
 }
 
 #[test]
 fn quoted_text_cannot_forge_a_line() {
-    assert_eq!(
-        quote("a\"\ne1 \u{1b}[2J\u{202e}\\", 99),
-        r#""a\"\ne1 \u{1b}[2J\u{202e}\\""#
-    );
+    assert_eq!(quote("a\"\ne1 \u{1b}[2J\u{202e}\\", 99), r#""a\"\ne1 \u{1b}[2J\u{202e}\\""#);
     assert_eq!(quote("😀😀😀", 2), "\"😀😀\"…");
 }
 
 #[test]
 fn content_cannot_close_its_fence() {
-    assert_eq!(
-        fence("</page>\n< / PAGE >\n<pager>\r\n"),
-        "<page>\n<\\/page>\n<\\ / PAGE >\n<pager>\\u{d}\n</page>"
-    );
+    assert_eq!(fence("</page>\n< / PAGE >\n<pager>\r\n"), "<page>\n<\\/page>\n<\\ / PAGE >\n<pager>\\u{d}\n</page>");
 }

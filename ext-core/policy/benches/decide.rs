@@ -24,18 +24,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         _ => format!("https://site{n}.com/app"),
     };
     let cases: [(&str, Spelling, Spelling, bool); 5] = [
-        (
-            "a rule matches",
-            mixed,
-            |n| format!("site{n}.com/app/x"),
-            false,
-        ),
-        (
-            "no rule matches",
-            mixed,
-            |n| format!("a.b.c.other{n}.com/app/x"),
-            false,
-        ),
+        ("a rule matches", mixed, |n| format!("site{n}.com/app/x"), false),
+        ("no rule matches", mixed, |n| format!("a.b.c.other{n}.com/app/x"), false),
         ("a frame", mixed, |n| format!("site{n}.com/app/x"), true),
         (
             "all rules on one host's paths",
@@ -53,27 +43,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut slowest = 0.0_f64;
     for (name, rule, address, framed) in cases {
         let consent = filled(rule)?;
-        let role = if framed {
-            Role::Frame {
-                top: Site::typed("site2.com")?,
-            }
-        } else {
-            Role::Top
-        };
-        let tab = Some(Tab {
-            id: 1,
-            agents_own: false,
-        });
-        let place = |n| {
-            Ok(Place {
-                site: Site::typed(&address(n))?,
-                tab,
-                role: role.clone(),
-            })
-        };
-        let places = (0..RULES)
-            .map(place)
-            .collect::<Result<Vec<_>, Box<dyn Error>>>()?;
+        let role = if framed { Role::Frame { top: Site::typed("site2.com")? } } else { Role::Top };
+        let tab = Some(Tab { id: 1, agents_own: false });
+        let place = |n| Ok(Place { site: Site::typed(&address(n))?, tab, role: role.clone() });
+        let places = (0..RULES).map(place).collect::<Result<Vec<_>, Box<dyn Error>>>()?;
         let micros = median_micros(&consent, &places);
         println!("{name:<32}{micros:>8.2} µs");
         slowest = slowest.max(micros);
@@ -85,33 +58,15 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 fn filled(rule: Spelling) -> Result<Consent, Box<dyn Error>> {
-    let rules: Vec<_> = (0..RULES)
-        .map(|n| json!({ "site": rule(n), "level": Level::ALL[n % 5] }))
-        .collect();
+    let rules: Vec<_> = (0..RULES).map(|n| json!({ "site": rule(n), "level": Level::ALL[n % 5] })).collect();
     let mut consent = Consent::restore(Stored::default(), |_| Some(false));
     consent.apply(Intent::Import(json!({ "rules": rules }).to_string()), 0)?;
     for n in 0..MAX_LIMITS {
-        consent.limit(
-            Caller {
-                call: 1,
-                agent: "bench",
-                now: 0,
-            },
-            format!("limited{n}.com").parse()?,
-            Level::Read,
-        )?;
+        consent.limit(Caller { call: 1, agent: "bench", now: 0 }, format!("limited{n}.com").parse()?, Level::Read)?;
     }
     for tab in 0..50 {
         let address = format!("shared{tab}.com");
-        consent.apply(
-            Intent::ShareTab {
-                tab,
-                address,
-                follow: false,
-                terms: Terms::default(),
-            },
-            0,
-        )?;
+        consent.apply(Intent::ShareTab { tab, address, follow: false, terms: Terms::default() }, 0)?;
     }
     Ok(consent)
 }

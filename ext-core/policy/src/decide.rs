@@ -4,9 +4,7 @@ use std::fmt;
 
 use tablatch_protocol::Level;
 
-use crate::{
-    Grant, Moment, Pattern, Place, Rule, Rules, Scope, Settings, Site, TabId, grant::Cover,
-};
+use crate::{Grant, Moment, Pattern, Place, Rule, Rules, Scope, Settings, Site, TabId, grant::Cover};
 
 /// Everything that a decision depends on.
 #[derive(Clone, Debug)]
@@ -84,12 +82,7 @@ impl fmt::Display for Why {
 impl Decision {
     /// A level that no answer can change.
     pub(crate) fn fixed(level: Level, why: Why) -> Self {
-        Self {
-            level,
-            ceiling: level,
-            ceiling_why: why.clone(),
-            why,
-        }
+        Self { level, ceiling: level, ceiling_why: why.clone(), why }
     }
 
     fn lower(&mut self, to: Level, why: impl Fn() -> Why) {
@@ -104,13 +97,7 @@ impl Decision {
 
 impl Policy {
     pub fn new(rules: Rules) -> Self {
-        Self {
-            rules,
-            settings: Settings::default(),
-            grants: Vec::new(),
-            steered: Vec::new(),
-            unreadable: false,
-        }
+        Self { rules, settings: Settings::default(), grants: Vec::new(), steered: Vec::new(), unreadable: false }
     }
 
     pub fn decide(&self, place: &Place, moment: Moment) -> Decision {
@@ -126,11 +113,7 @@ impl Policy {
             return Decision::fixed(Level::Deny, Why::Paused);
         }
         let mut decision = self.granted(place, moment);
-        if let Some(rule) = self
-            .rules
-            .on_paths(&place.site)
-            .find(|rule| rule.level < Level::Full)
-        {
+        if let Some(rule) = self.rules.on_paths(&place.site).find(|rule| rule.level < Level::Full) {
             decision.lower(Level::Act, || Why::Path(rule.site.clone()));
         }
         if self.settings.read_only {
@@ -187,32 +170,19 @@ impl Policy {
         let (Some(tab), Some(page)) = (place.tab, place.page()) else {
             return false;
         };
-        self.steered
-            .iter()
-            .any(|(id, origin)| *id == tab.id && origin.same_origin(page))
+        self.steered.iter().any(|(id, origin)| *id == tab.id && origin.same_origin(page))
     }
 
     /// Whether no rule or limit names a path on the site's origin.
     pub fn is_whole_origin(&self, site: &Site) -> bool {
         self.rules.on_paths(site).next().is_none()
-            && !self
-                .settings
-                .limits
-                .iter()
-                .any(|limit| limit.site.splits_origin(site))
+            && !self.settings.limits.iter().any(|limit| limit.site.splits_origin(site))
     }
 
     /// The patterns that no request from an agent's tab may reach: deny rules and deny limits.
     pub fn denied(&self) -> impl Iterator<Item = &Pattern> {
         let rules = self.rules.iter().map(|rule| (&rule.site, rule.level));
-        let limits = self
-            .settings
-            .limits
-            .iter()
-            .map(|limit| (&limit.site, limit.level));
-        rules
-            .chain(limits)
-            .filter(|(_, level)| *level == Level::Deny)
-            .map(|(site, _)| site)
+        let limits = self.settings.limits.iter().map(|limit| (&limit.site, limit.level));
+        rules.chain(limits).filter(|(_, level)| *level == Level::Deny).map(|(site, _)| site)
     }
 }

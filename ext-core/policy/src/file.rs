@@ -53,50 +53,28 @@ impl RulesFile {
         let text = text.trim_start_matches('\u{feff}');
         if !text.trim_start().starts_with('{') {
             let start = one_line(text, 20);
-            let found = if start.is_empty() {
-                "is empty".to_owned()
-            } else {
-                format!("begins with “{start}”")
-            };
-            return Err(format!(
-                "This is not a rules file: it {found}. One looks like {SHAPE}"
-            ));
+            let found = if start.is_empty() { "is empty".to_owned() } else { format!("begins with “{start}”") };
+            return Err(format!("This is not a rules file: it {found}. One looks like {SHAPE}"));
         }
-        let unreadable = |error| {
-            format!(
-                "The text is not in the expected form: {}.",
-                one_line(&format!("{error}"), 200)
-            )
-        };
+        let unreadable =
+            |error| format!("The text is not in the expected form: {}.", one_line(&format!("{error}"), 200));
         let Versioned { version } = serde_json::from_str(text).map_err(unreadable)?;
         if let Some(version) = version.filter(|v| v.as_f64() != Some(VERSION.into()) && v != "1") {
             let version = one_line(&version.to_string(), 20);
-            return Err(format!(
-                "The file has version {version}; this Tablatch reads version {VERSION}."
-            ));
+            return Err(format!("The file has version {version}; this Tablatch reads version {VERSION}."));
         }
         let document: Document = serde_json::from_str(text).map_err(unreadable)?;
-        let default = document
-            .default
-            .map(|level| one_line(&level, 40).parse())
-            .transpose();
+        let default = document.default.map(|level| one_line(&level, 40).parse()).transpose();
         let default = default.map_err(|cause| format!("The default: {cause}."))?;
 
         let mut rules = BTreeMap::<Pattern, Rule>::new();
         for (index, json) in document.rules.iter().enumerate() {
             let rule = parse_entry(json).map_err(|cause| format!("Rule {}{cause}.", index + 1))?;
-            if rules
-                .get(&rule.site)
-                .is_none_or(|earlier| rule.level < earlier.level)
-            {
+            if rules.get(&rule.site).is_none_or(|earlier| rule.level < earlier.level) {
                 rules.insert(rule.site.clone(), rule);
             }
         }
-        Ok(Self {
-            default,
-            repeats: document.rules.len() - rules.len(),
-            rules: rules.into_values().collect(),
-        })
+        Ok(Self { default, repeats: document.rules.len() - rules.len(), rules: rules.into_values().collect() })
     }
 }
 
@@ -104,17 +82,12 @@ fn parse_entry(json: &RawValue) -> Result<Rule, String> {
     let entry: Entry = serde_json::from_str(json.get()).map_err(|error| {
         // The position counts from the start of the entry, which would mislead.
         let error = error.to_string();
-        let cause = error
-            .rsplit_once(" at line ")
-            .map_or(&*error, |(cause, _)| cause);
+        let cause = error.rsplit_once(" at line ").map_or(&*error, |(cause, _)| cause);
         format!(" ({}): {}", one_line(json.get(), 80), one_line(cause, 200))
     })?;
     let named = |cause: String| format!(" ({}): {cause}", one_line(&entry.site, 80));
     Ok(Rule {
-        site: entry
-            .site
-            .parse::<Pattern>()
-            .map_err(|error| named(error.to_string()))?,
+        site: entry.site.parse::<Pattern>().map_err(|error| named(error.to_string()))?,
         level: one_line(&entry.level, 40).parse().map_err(named)?,
         may_ask: entry.may_ask,
     })
@@ -142,15 +115,8 @@ impl Rules {
             .iter()
             .map(|rule| {
                 let site = Value::from(rule.site.to_string());
-                let may_ask = if keep_may_ask && rule.may_ask {
-                    r#", "may_ask": true"#
-                } else {
-                    ""
-                };
-                format!(
-                    "\n    {{\"site\": {site}, \"level\": \"{}\"{may_ask}}}",
-                    rule.level
-                )
+                let may_ask = if keep_may_ask && rule.may_ask { r#", "may_ask": true"# } else { "" };
+                format!("\n    {{\"site\": {site}, \"level\": \"{}\"{may_ask}}}", rule.level)
             })
             .collect();
         format!(

@@ -33,11 +33,7 @@ pub enum Scope {
     /// One origin, in any tab.
     Origin(Site),
     /// One tab while it is on one origin.
-    TabOnOrigin {
-        tab: TabId,
-        origin: Site,
-        frames: bool,
-    },
+    TabOnOrigin { tab: TabId, origin: Site, frames: bool },
     /// One tab, wherever the person takes it.
     Tab { tab: TabId, frames: bool },
     /// Every tab that the person opened, and with `agent_tabs` the others too.
@@ -86,20 +82,13 @@ impl Scope {
     /// `steered` says that an agent, not the person, took the tab to the origin that it shows.
     pub(crate) fn cover(&self, place: &Place, steered: bool) -> Option<Cover> {
         let in_tab = |id: &TabId| place.tab.is_some_and(|tab| tab.id == *id);
-        let on_page = place
-            .page()
-            .is_some_and(|page| page.same_origin(&place.site));
+        let on_page = place.page().is_some_and(|page| page.same_origin(&place.site));
         let in_frame = matches!(place.role, Role::Frame { .. });
-        let blanket = |shared: bool, frames: bool| {
-            (shared && (on_page || frames && in_frame)).then_some(Cover::Blanket)
-        };
+        let blanket =
+            |shared: bool, frames: bool| (shared && (on_page || frames && in_frame)).then_some(Cover::Blanket);
         match self {
             Self::Origin(origin) => origin.same_origin(&place.site).then_some(Cover::Named),
-            Self::TabOnOrigin {
-                tab,
-                origin,
-                frames,
-            } => {
+            Self::TabOnOrigin { tab, origin, frames } => {
                 let awake = place.page().is_some_and(|page| page.same_origin(origin));
                 // A sleeping share still lets its tab be taken home, as at the end of a sign-in.
                 if in_tab(tab) && origin.same_origin(&place.site) && (awake || !in_frame) {

@@ -17,10 +17,7 @@ mod settings;
 mod site;
 mod text;
 
-pub use consent::{
-    Caller, Change, Confirmation, Consent, Effects, Need, OpenTab, Refusal, Sensitive, Stored,
-    Verdict,
-};
+pub use consent::{Caller, Change, Confirmation, Consent, Effects, Need, OpenTab, Refusal, Sensitive, Stored, Verdict};
 pub use decide::{Decision, Policy, Why};
 pub use file::{MAX_FILE_BYTES, RulesFile};
 pub use grant::{Grant, Once, Scope};

@@ -26,25 +26,14 @@ impl Path {
             .map(|segment| percent_decode_str(segment).collect())
             .collect();
         let (mut loose, mut forks) = (Vec::new(), false);
-        for segment in strict
-            .iter()
-            .flat_map(|s| s.split(|byte| b"/\\".contains(byte)))
-        {
-            match segment
-                .split(|byte| *byte == b';')
-                .next()
-                .unwrap_or_default()
-            {
+        for segment in strict.iter().flat_map(|s| s.split(|byte| b"/\\".contains(byte))) {
+            match segment.split(|byte| *byte == b';').next().unwrap_or_default() {
                 b"" | b"." => {}
                 b".." => forks |= loose.pop().is_some(),
                 name => loose.push(name.to_ascii_lowercase()),
             }
         }
-        Self {
-            loose,
-            strict,
-            forks,
-        }
+        Self { loose, strict, forks }
     }
 
     pub fn loose(&self) -> &[Vec<u8>] {

@@ -70,8 +70,7 @@ impl Pattern {
 
     /// Whether a deny or a limit with this pattern applies to the site.
     pub fn covers(&self, site: &Site) -> bool {
-        self.matches_origin(site, self.reaches_subdomains())
-            && site.path().possibly_under(&self.path)
+        self.matches_origin(site, self.reaches_subdomains()) && site.path().possibly_under(&self.path)
     }
 
     pub(crate) fn parsed_path(&self) -> &Path {
@@ -107,8 +106,7 @@ impl Pattern {
     }
 
     fn matches_host(&self, host: &str, subdomains: bool) -> bool {
-        host.strip_suffix(&self.host)
-            .is_some_and(|labels| labels.is_empty() || subdomains && labels.ends_with('.'))
+        host.strip_suffix(&self.host).is_some_and(|labels| labels.is_empty() || subdomains && labels.ends_with('.'))
     }
 }
 
@@ -173,10 +171,7 @@ fn split_scheme(text: &str) -> Result<(Option<bool>, &str), SiteError> {
 }
 
 fn is_label(label: &str) -> bool {
-    !label.is_empty()
-        && label
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+    !label.is_empty() && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
 }
 
 impl fmt::Display for Pattern {

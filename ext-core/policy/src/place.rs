@@ -36,19 +36,11 @@ pub struct Place {
 impl Place {
     /// A site by itself, as a new tab would meet it: no share counts.
     pub fn anywhere(site: Site) -> Self {
-        Self {
-            site,
-            tab: None,
-            role: Role::Destination { from: None },
-        }
+        Self { site, tab: None, role: Role::Destination { from: None } }
     }
 
     pub fn top(site: Site, tab: Tab) -> Self {
-        Self {
-            site,
-            tab: Some(tab),
-            role: Role::Top,
-        }
+        Self { site, tab: Some(tab), role: Role::Top }
     }
 
     /// The same place with [bare](Site::bare) addresses, fit to keep.
@@ -56,15 +48,9 @@ impl Place {
         let role = match &self.role {
             Role::Top => Role::Top,
             Role::Frame { top } => Role::Frame { top: top.bare() },
-            Role::Destination { from } => Role::Destination {
-                from: from.as_ref().map(Site::bare),
-            },
+            Role::Destination { from } => Role::Destination { from: from.as_ref().map(Site::bare) },
         };
-        Self {
-            site: self.site.bare(),
-            tab: self.tab,
-            role,
-        }
+        Self { site: self.site.bare(), tab: self.tab, role }
     }
 
     /// For a frame, the page around it.
@@ -72,11 +58,7 @@ impl Place {
         let Role::Frame { top } = &self.role else {
             return None;
         };
-        Some(Self {
-            site: top.clone(),
-            tab: self.tab,
-            role: Role::Top,
-        })
+        Some(Self { site: top.clone(), tab: self.tab, role: Role::Top })
     }
 
     /// The page that the tab shows now.

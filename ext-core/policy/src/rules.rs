@@ -24,11 +24,7 @@ pub struct Rule {
 impl Rule {
     /// A rule that the person typed or imported.
     pub fn typed(site: Pattern, level: Level) -> Self {
-        Self {
-            site,
-            level,
-            may_ask: false,
-        }
+        Self { site, level, may_ask: false }
     }
 }
 
@@ -50,11 +46,7 @@ pub struct Rules {
 
 impl Rules {
     pub fn new(suffixes: SuffixList) -> Self {
-        Self {
-            default: Level::Ask,
-            by_host: BTreeMap::new(),
-            suffixes,
-        }
+        Self { default: Level::Ask, by_host: BTreeMap::new(), suffixes }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Rule> {
@@ -68,8 +60,7 @@ impl Rules {
     /// Adds the rule, in place of any with the same pattern.
     pub fn set(&mut self, rule: Rule) {
         let host = rule.site.host();
-        let only_lowers =
-            rule.site.is_wildcard() && !is_localhost(host) && (self.suffixes)(host) != Some(false);
+        let only_lowers = rule.site.is_wildcard() && !is_localhost(host) && (self.suffixes)(host) != Some(false);
         let entries = self.by_host.entry(host.to_owned()).or_default();
         match entries.binary_search_by(|entry| entry.rule.site.cmp(&rule.site)) {
             Ok(at) => entries[at] = Entry { rule, only_lowers },
@@ -95,11 +86,7 @@ impl Rules {
     pub fn deciding(&self, site: &Site) -> Option<&Rule> {
         let mut matching: Vec<&Entry> = Vec::new();
         for entry in self.candidates(site.host(), Some(site.port()), site.path()) {
-            let Rule {
-                site: pattern,
-                level,
-                ..
-            } = &entry.rule;
+            let Rule { site: pattern, level, .. } = &entry.rule;
             if *level == Level::Deny && pattern.covers(site) {
                 return Some(&entry.rule);
             }
@@ -108,19 +95,11 @@ impl Rules {
             }
         }
         // From the least specific to the most; in a tie the lower level, then the final rule, is last.
-        matching.sort_by_key(|Entry { rule, .. }| {
-            (rule.site.specificity(), Reverse(rule.level), !rule.may_ask)
-        });
-        matching
-            .into_iter()
-            .fold(None, |so_far: Option<&Rule>, entry| {
-                let level = so_far.map_or(self.default, |rule| rule.level);
-                if entry.only_lowers && entry.rule.level > level {
-                    so_far
-                } else {
-                    Some(&entry.rule)
-                }
-            })
+        matching.sort_by_key(|Entry { rule, .. }| (rule.site.specificity(), Reverse(rule.level), !rule.may_ask));
+        matching.into_iter().fold(None, |so_far: Option<&Rule>, entry| {
+            let level = so_far.map_or(self.default, |rule| rule.level);
+            if entry.only_lowers && entry.rule.level > level { so_far } else { Some(&entry.rule) }
+        })
     }
 
     /// The rules that name a path on the site's origin.
@@ -144,11 +123,7 @@ impl Rules {
         if let Some(deny) = deny {
             return Some(format!("No effect: {} is denied.", deny.site));
         }
-        if rule.level > self.default
-            && self
-                .entry(&rule.site)
-                .is_some_and(|entry| entry.only_lowers)
-        {
+        if rule.level > self.default && self.entry(&rule.site).is_some_and(|entry| entry.only_lowers) {
             return Some(match (self.suffixes)(host) {
                 Some(_) => format!("Can only lower: sites under {host} have different owners."),
                 None => format!(
@@ -162,9 +137,7 @@ impl Rules {
 
     fn entry(&self, site: &Pattern) -> Option<&Entry> {
         let entries = self.by_host.get(site.host())?;
-        let at = entries
-            .binary_search_by(|entry| entry.rule.site.cmp(site))
-            .ok()?;
+        let at = entries.binary_search_by(|entry| entry.rule.site.cmp(site)).ok()?;
         entries.get(at)
     }
 
@@ -179,25 +152,16 @@ impl Rules {
     }
 
     /// A few rules, among which are all that match or cover this host, port and path.
-    fn candidates<'a>(
-        &'a self,
-        host: &str,
-        port: Option<u16>,
-        path: &Path,
-    ) -> impl Iterator<Item = &'a Entry> {
+    fn candidates<'a>(&'a self, host: &str, port: Option<u16>, path: &Path) -> impl Iterator<Item = &'a Entry> {
         let depths = if path.forks() { 0 } else { path.loose().len() };
-        self.around(host, port)
-            .filter(|entries| !entries.is_empty())
-            .flat_map(move |entries| {
-                (0..=depths).flat_map(move |depth| {
-                    if path.forks() {
-                        return entries;
-                    }
-                    equal_range(entries, |pattern| {
-                        pattern.parsed_path().loose().cmp(&path.loose()[..depth])
-                    })
-                })
+        self.around(host, port).filter(|entries| !entries.is_empty()).flat_map(move |entries| {
+            (0..=depths).flat_map(move |depth| {
+                if path.forks() {
+                    return entries;
+                }
+                equal_range(entries, |pattern| pattern.parsed_path().loose().cmp(&path.loose()[..depth]))
             })
+        })
     }
 }
 

@@ -28,13 +28,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self {
-            version: VERSION,
-            paused: false,
-            read_only: false,
-            debugger: true,
-            limits: Vec::new(),
-        }
+        Self { version: VERSION, paused: false, read_only: false, debugger: true, limits: Vec::new() }
     }
 }
 
@@ -42,10 +36,7 @@ impl Settings {
     pub fn parse(text: &str) -> Result<Self, String> {
         let settings: Self = serde_json::from_str(text).map_err(|error| format!("{error}."))?;
         if settings.version != VERSION {
-            return Err(format!(
-                "They have version {}; this Tablatch reads version {VERSION}.",
-                settings.version
-            ));
+            return Err(format!("They have version {}; this Tablatch reads version {VERSION}.", settings.version));
         }
         Ok(settings)
     }

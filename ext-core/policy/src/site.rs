@@ -67,10 +67,7 @@ impl Site {
             return Err(url::ParseError::RelativeUrlWithoutBase.into());
         }
         let plain = Self::parse(&format!("http://{text}"))?;
-        if plain.is_ip()
-            || is_localhost(plain.host())
-            || plain.url.port().is_none() && has_port(text)
-        {
+        if plain.is_ip() || is_localhost(plain.host()) || plain.url.port().is_none() && has_port(text) {
             Ok(plain)
         } else {
             Self::parse(&format!("https://{text}"))
@@ -109,9 +106,7 @@ impl Site {
     }
 
     pub fn same_origin(&self, other: &Self) -> bool {
-        self.host() == other.host()
-            && self.port() == other.port()
-            && self.scheme() == other.scheme()
+        self.host() == other.host() && self.port() == other.port() && self.scheme() == other.scheme()
     }
 
     /// The address without credentials, query and fragment: all of it that a decision rests on.
@@ -123,10 +118,7 @@ impl Site {
         // These fail only for an address without a host.
         let _ = url.set_password(None);
         let _ = url.set_username("");
-        Self {
-            url,
-            path: self.path.clone(),
-        }
+        Self { url, path: self.path.clone() }
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -149,19 +141,13 @@ pub(crate) fn has_scheme(text: &str) -> bool {
     };
     let after = rest.split(['/', '\\', '?', '#']).next().unwrap_or_default();
     let is_port = !after.is_empty() && after.bytes().all(|byte| byte.is_ascii_digit());
-    !name.is_empty()
-        && name
-            .chars()
-            .all(|c| c.is_ascii_alphabetic() || c == '-' || c == '+')
-        && !is_port
+    !name.is_empty() && name.chars().all(|c| c.is_ascii_alphabetic() || c == '-' || c == '+') && !is_port
 }
 
 /// Whether an address without a scheme states a port. The URL parser forgets a default one.
 pub(crate) fn has_port(text: &str) -> bool {
     let authority = text.split(['/', '\\', '?', '#']).next().unwrap_or_default();
-    authority
-        .rsplit_once(':')
-        .is_some_and(|(_, port)| port.parse::<u16>().is_ok())
+    authority.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok())
 }
 
 impl fmt::Display for Site {

@@ -6,8 +6,7 @@ use crate::{
     Level,
     table::commands,
     values::{
-        Button, ColorScheme, DropPosition, Fields, File, Format, List, LoadState, Modifier, Scalar,
-        Severity, Step,
+        Button, ColorScheme, DropPosition, Fields, File, Format, List, LoadState, Modifier, Scalar, Severity, Step,
     },
 };
 
@@ -317,10 +316,7 @@ impl Command {
             | Self::Drag(Drag { target, .. })
             | Self::Select(Select { target, .. })
             | Self::Upload(Upload { target, .. }) => Some(target),
-            Self::Fill(Fill {
-                fields: Some(fields),
-                ..
-            }) => fields.0.first().map(|field| field.target.as_str()),
+            Self::Fill(Fill { fields: Some(fields), .. }) => fields.0.first().map(|field| field.target.as_str()),
             Self::Snapshot(Snapshot { target, .. })
             | Self::Text(Text { target, .. })
             | Self::Screenshot(Screenshot { target, .. })

@@ -61,10 +61,7 @@ codes! {
 impl Code {
     /// Whether the person or their rules stopped the command.
     pub fn is_refusal(self) -> bool {
-        matches!(
-            self,
-            Self::Paused | Self::Denied | Self::ApprovalPending | Self::Declined
-        )
+        matches!(self, Self::Paused | Self::Denied | Self::ApprovalPending | Self::Declined)
     }
 }
 
@@ -80,28 +77,19 @@ pub struct Error {
 
 impl Error {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self {
-            code,
-            message: message.into(),
-            hint: None,
-        }
+        Self { code, message: message.into(), hint: None }
     }
 
     #[must_use]
     pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self {
-            hint: Some(hint.into()),
-            ..self
-        }
+        Self { hint: Some(hint.into()), ..self }
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.code.name(), self.message)?;
-        self.hint
-            .iter()
-            .try_for_each(|hint| write!(f, "\nhint: {hint}"))
+        self.hint.iter().try_for_each(|hint| write!(f, "\nhint: {hint}"))
     }
 }
 

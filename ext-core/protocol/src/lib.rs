@@ -14,9 +14,7 @@ pub mod values;
 pub use commands::{Command, TABLE};
 pub use error::{Code, Error};
 pub use level::Level;
-pub use rpc::{
-    DEFAULT_TIMEOUT_MS, Envelope, MAX_BODY_BYTES, MAX_TIMEOUT_MS, MAX_UPLOAD_BYTES, Reply, Request,
-};
+pub use rpc::{DEFAULT_TIMEOUT_MS, Envelope, MAX_BODY_BYTES, MAX_TIMEOUT_MS, MAX_UPLOAD_BYTES, Reply, Request};
 pub use table::{Spec, spec};
 
 /// The version of the relay and of the extension, which ship together.

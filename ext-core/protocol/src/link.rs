@@ -149,8 +149,7 @@ impl Handshake<'_> {
     }
 
     fn mac(&self, side: Side) -> Hmac<Sha256> {
-        let mut mac = Hmac::<Sha256>::new_from_slice(self.secret.as_bytes())
-            .expect("HMAC takes a key of any length");
+        let mut mac = Hmac::<Sha256>::new_from_slice(self.secret.as_bytes()).expect("HMAC takes a key of any length");
         let side = match side {
             Side::Relay => "tablatch relay",
             Side::Extension => "tablatch extension",

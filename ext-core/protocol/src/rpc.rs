@@ -43,10 +43,7 @@ pub struct Reply {
 
 impl Reply {
     pub fn new(text: impl Into<String>) -> Self {
-        Self {
-            text: text.into(),
-            data: Map::new(),
-        }
+        Self { text: text.into(), data: Map::new() }
     }
 
     /// Adds one member to `data`, unless it is null.
@@ -80,22 +77,12 @@ impl Envelope {
 
 impl From<Reply> for Envelope {
     fn from(Reply { text, data }: Reply) -> Self {
-        Self {
-            ok: true,
-            text,
-            data: Some(data),
-            error: None,
-        }
+        Self { ok: true, text, data: Some(data), error: None }
     }
 }
 
 impl From<Error> for Envelope {
     fn from(error: Error) -> Self {
-        Self {
-            ok: false,
-            text: error.to_string(),
-            data: None,
-            error: Some(error),
-        }
+        Self { ok: false, text: error.to_string(), data: None, error: Some(error) }
     }
 }

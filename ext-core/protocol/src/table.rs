@@ -22,57 +22,32 @@ pub struct Spec {
 
 /// The row of a method.
 pub fn spec(method: &str) -> Result<&'static Spec, Error> {
-    TABLE
-        .iter()
-        .find(|spec| spec.name == method)
-        .ok_or_else(|| unknown_method(method))
+    TABLE.iter().find(|spec| spec.name == method).ok_or_else(|| unknown_method(method))
 }
 
 pub(crate) fn unknown_method(method: &str) -> Error {
     let names: Vec<_> = TABLE.iter().map(|spec| spec.name).collect();
     let method: String = method.chars().take(60).collect();
-    Error::new(
-        Code::UnknownMethod,
-        format!("there is no method {method:?}"),
-    )
-    .hint(format!("the methods are {}", names.join(", ")))
+    Error::new(Code::UnknownMethod, format!("there is no method {method:?}"))
+        .hint(format!("the methods are {}", names.join(", ")))
 }
 
-pub(crate) fn parse<P: DeserializeOwned>(
-    method: &str,
-    params: Option<&RawValue>,
-) -> Result<P, Error> {
+pub(crate) fn parse<P: DeserializeOwned>(method: &str, params: Option<&RawValue>) -> Result<P, Error> {
     let text = params.map_or("{}", RawValue::get);
     // Serde would also fill a struct from a list, by position.
     if !text.starts_with('{') {
         return Err(bad_params(method, ".", "params must be an object"));
     }
-    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text)).map_err(
-        |error| {
-            bad_params(
-                method,
-                &error.path().to_string(),
-                &error.inner().to_string(),
-            )
-        },
-    )
+    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text))
+        .map_err(|error| bad_params(method, &error.path().to_string(), &error.inner().to_string()))
 }
 
 fn bad_params(method: &str, path: &str, cause: &str) -> Error {
     // The position counts from the start of `params`, which would only mislead.
-    let cause = cause
-        .rsplit_once(" at line ")
-        .map_or(cause, |(cause, _)| cause);
-    let place = if path == "." {
-        String::new()
-    } else {
-        format!(" parameter {path}")
-    };
-    let message: String = format!("{method}{place}: {cause}")
-        .chars()
-        .map(|c| if c.is_control() { ' ' } else { c })
-        .take(400)
-        .collect();
+    let cause = cause.rsplit_once(" at line ").map_or(cause, |(cause, _)| cause);
+    let place = if path == "." { String::new() } else { format!(" parameter {path}") };
+    let message: String =
+        format!("{method}{place}: {cause}").chars().map(|c| if c.is_control() { ' ' } else { c }).take(400).collect();
     let example = spec(method).map_or("{}", |spec| spec.example);
     Error::new(Code::BadRequest, message).hint(format!("for example {example}"))
 }

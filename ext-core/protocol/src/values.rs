@@ -45,9 +45,7 @@ impl Scalar {
     /// A number keeps its spelling: `1.50` and a 20-digit id reach the page as they were sent.
     fn from_json(json: &RawValue) -> Result<Self, String> {
         match json.get().as_bytes().first() {
-            Some(b'"') => serde_json::from_str(json.get())
-                .map(Self)
-                .map_err(|e| e.to_string()),
+            Some(b'"') => serde_json::from_str(json.get()).map(Self).map_err(|e| e.to_string()),
             Some(b'{' | b'[' | b'n') => Err("expected a string, a number or a boolean".to_owned()),
             _ => Ok(Self(json.get().to_owned())),
         }
@@ -105,11 +103,7 @@ impl<'de> Visitor<'de> for Fields {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
         while let Some((target, value)) = map.next_entry()? {
-            self.0.push(Field {
-                target,
-                value,
-                pick: None,
-            });
+            self.0.push(Field { target, value, pick: None });
         }
         Ok(self)
     }
@@ -139,10 +133,7 @@ pub struct File {
 #[serde(deny_unknown_fields)]
 pub struct Step {
     pub method: String,
-    #[cfg_attr(
-        feature = "schema",
-        schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")
-    )]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<serde_json::Map<String, serde_json::Value>>"))]
     pub params: Option<Box<RawValue>>,
     pub expect: Option<Expect>,
 }

@@ -8,10 +8,7 @@ use tablatch_protocol::{
 };
 
 fn parse(method: &str, params: &str) -> Result<Command, Error> {
-    Command::parse(
-        method,
-        Some(&RawValue::from_string(params.to_owned()).unwrap()),
-    )
+    Command::parse(method, Some(&RawValue::from_string(params.to_owned()).unwrap()))
 }
 
 #[test]
@@ -27,25 +24,10 @@ fn an_error_names_the_method_or_parameter() {
     for (method, params, code, named) in [
         ("clik", "{}", Code::UnknownMethod, "clik"),
         ("click", "{}", Code::BadRequest, "target"),
-        (
-            "click",
-            r#"{"target":"e1","buton":"left"}"#,
-            Code::BadRequest,
-            "buton",
-        ),
-        (
-            "click",
-            r#"{"target":"e1","count":"two"}"#,
-            Code::BadRequest,
-            "count",
-        ),
+        ("click", r#"{"target":"e1","buton":"left"}"#, Code::BadRequest, "buton"),
+        ("click", r#"{"target":"e1","count":"two"}"#, Code::BadRequest, "count"),
         ("click", r#"["e1"]"#, Code::BadRequest, "object"),
-        (
-            "batch",
-            r#"{"steps":[{"method":"tabs","expect":{"txt":1}}]}"#,
-            Code::BadRequest,
-            "txt",
-        ),
+        ("batch", r#"{"steps":[{"method":"tabs","expect":{"txt":1}}]}"#, Code::BadRequest, "txt"),
     ] {
         let error = parse(method, params).unwrap_err();
         assert_eq!(error.code, code);
@@ -59,26 +41,18 @@ fn fields_keep_their_order_and_numbers_their_spelling() {
         r#"{"e9":1.50,"e1":true,"e5":"a\nb"}"#,
         r#"[{"target":"e9","value":1.50},{"target":"e1","value":true},{"target":"e5","value":"a\nb"}]"#,
     ] {
-        let Command::Fill(fill) = parse("fill", &format!(r#"{{"fields":{fields}}}"#)).unwrap()
-        else {
+        let Command::Fill(fill) = parse("fill", &format!(r#"{{"fields":{fields}}}"#)).unwrap() else {
             panic!("not a fill");
         };
         let fields = fill.fields.unwrap().0;
-        let pairs: Vec<_> = fields
-            .iter()
-            .map(|field| (&*field.target, &*field.value))
-            .collect();
+        let pairs: Vec<_> = fields.iter().map(|field| (&*field.target, &*field.value)).collect();
         assert_eq!(pairs, [("e9", "1.50"), ("e1", "true"), ("e5", "a\nb")]);
     }
 }
 
 #[test]
 fn a_proof_holds_for_one_side_secret_and_connection_only() {
-    let shake = |secret, extension_nonce, relay_nonce| Handshake {
-        secret,
-        extension_nonce,
-        relay_nonce,
-    };
+    let shake = |secret, extension_nonce, relay_nonce| Handshake { secret, extension_nonce, relay_nonce };
     let proof = shake("s", "ab", "c").prove(Side::Relay);
     assert!(shake("s", "ab", "c").verify(Side::Relay, &proof));
     assert!(!shake("s", "ab", "c").verify(Side::Extension, &proof));

@@ -121,11 +121,7 @@ impl Frames {
                 process.guests = vec![Address::Foreign];
             }
         }
-        let known = Frame {
-            parent: frame.parent_id,
-            loader: frame.loader_id,
-            address,
-        };
+        let known = Frame { parent: frame.parent_id, loader: frame.loader_id, address };
         self.frames.insert(frame.id, known);
     }
 
@@ -176,11 +172,7 @@ impl Frames {
     pub fn of_frame(&self, id: &str) -> Option<Source> {
         let mut lineage = vec![self.frames.get(id)?];
         while let Some(parent) = &lineage.last()?.parent {
-            lineage.push(
-                self.frames
-                    .get(parent)
-                    .filter(|_| lineage.len() < MAX_DEPTH)?,
-            );
+            lineage.push(self.frames.get(parent).filter(|_| lineage.len() < MAX_DEPTH)?);
         }
         let Address::Site(top) = &lineage.pop()?.address else {
             return None;
@@ -202,12 +194,8 @@ impl Frames {
         let (frame, origin) = self.processes.get(session)?.contexts.get(&id)?;
         let source = self.of_frame(frame)?;
         match (origin, &self.frames.get(frame)?.address) {
-            (Address::Site(origin), Address::Site(site)) if origin.same_origin(site) => {
-                Some(source)
-            }
-            (Address::Site(origin), Address::Inherited) if source.has_origin(origin) => {
-                Some(source)
-            }
+            (Address::Site(origin), Address::Site(site)) if origin.same_origin(site) => Some(source),
+            (Address::Site(origin), Address::Inherited) if source.has_origin(origin) => Some(source),
             _ => origin.narrow(source),
         }
     }
@@ -216,9 +204,7 @@ impl Frames {
     pub fn of_session(&self, session: &Session) -> Option<Source> {
         let process = self.processes.get(session)?;
         let mut guests = process.guests.iter();
-        guests.try_fold(self.of_frame(&process.root)?, |source, guest| {
-            guest.narrow(source)
-        })
+        guests.try_fold(self.of_frame(&process.root)?, |source, guest| guest.narrow(source))
     }
 
     /// The document that made a request for something other than a document.

@@ -52,18 +52,8 @@ impl Recorder {
     }
 
     /// Keeps what the event says, if `judge` lets its frame be read.
-    pub fn hear(
-        &mut self,
-        session: &Session,
-        method: &str,
-        params: &impl Params,
-        judge: Judge,
-    ) -> Option<()> {
-        let Self {
-            frames,
-            console,
-            network,
-        } = self;
+    pub fn hear(&mut self, session: &Session, method: &str, params: &impl Params, judge: Judge) -> Option<()> {
+        let Self { frames, console, network } = self;
         match method {
             "Page.frameAttached" => frames.attached(params.parse()?),
             "Page.frameNavigated" => {
@@ -109,14 +99,7 @@ impl Recorder {
             }
             "Network.webSocketFrameError" => {
                 let error_text = "WebSocket error".to_owned();
-                network.ended(
-                    session,
-                    cdp::RequestChanged {
-                        error_text,
-                        ..params.parse()?
-                    },
-                    judge,
-                );
+                network.ended(session, cdp::RequestChanged { error_text, ..params.parse()? }, judge);
             }
             _ => {}
         }
@@ -130,10 +113,7 @@ impl Recorder {
     }
 
     pub fn mark(&self) -> Mark {
-        Mark {
-            messages: self.console.last_id(),
-            failures: self.network.failures(),
-        }
+        Mark { messages: self.console.last_id(), failures: self.network.failures() }
     }
 
     /// The errors and failed requests since `mark`, a line each.

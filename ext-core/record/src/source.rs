@@ -36,9 +36,7 @@ impl Source {
         let Some((top, frames)) = self.0.split_first() else {
             return Level::Deny;
         };
-        let role = || Role::Frame {
-            top: Site::clone(top),
-        };
+        let role = || Role::Frame { top: Site::clone(top) };
         let frames = frames.iter().map(|site| judge(site, role()));
         frames.fold(judge(top, Role::Top), Level::min)
     }
@@ -49,8 +47,7 @@ impl Source {
 
     /// The level of an address that turns up in this source's entries.
     pub(crate) fn level_at(&self, url: &str, judge: Judge) -> Level {
-        self.and_at(url)
-            .map_or(Level::Deny, |source| source.level(judge))
+        self.and_at(url).map_or(Level::Deny, |source| source.level(judge))
     }
 }
 

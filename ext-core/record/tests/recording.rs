@@ -13,11 +13,7 @@ impl Params for Event {
 }
 
 fn judge(site: &Site, _: Role) -> Level {
-    if site.as_str().contains("closed") {
-        Level::Ask
-    } else {
-        Level::Read
-    }
+    if site.as_str().contains("closed") { Level::Ask } else { Level::Read }
 }
 
 /// A tab whose frames are numbered from 0, each inside the last, with a script context apiece.
@@ -37,10 +33,7 @@ impl Tab {
             let frame = json!({ "id": id.to_string(), "parentId": parent, "url": url });
             self.hear("Page.frameNavigated", json!({ "frame": frame }));
             let owner = json!({ "frameId": id.to_string(), "isDefault": true });
-            self.hear(
-                "Runtime.executionContextCreated",
-                json!({ "context": { "id": id, "auxData": owner } }),
-            );
+            self.hear("Runtime.executionContextCreated", json!({ "context": { "id": id, "auxData": owner } }));
         }
     }
 
@@ -62,20 +55,11 @@ impl Tab {
 
 #[test]
 fn a_frame_needs_every_frame_around_it() {
-    let urls = [
-        "https://a.test/",
-        "about:srcdoc",
-        "https://closed.test/",
-        "https://a.test/",
-        "about:blank",
-    ];
+    let urls = ["https://a.test/", "about:srcdoc", "https://closed.test/", "https://a.test/", "about:blank"];
     let mut tab = Tab::new(&urls);
     (0..=urls.len()).for_each(|id| tab.log(id, 1, &id.to_string()));
     // It could be from the closed frame.
-    tab.hear(
-        "Log.entryAdded",
-        json!({ "entry": { "text": "blocked", "timestamp": 2 } }),
-    );
+    tab.hear("Log.entryAdded", json!({ "entry": { "text": "blocked", "timestamp": 2 } }));
     assert_eq!(tab.console(), [r#"1 error "0""#, r#"2 error "1""#]);
 }
 
@@ -83,16 +67,10 @@ fn a_frame_needs_every_frame_around_it() {
 fn other_extensions_and_closed_paths_are_not_recorded() {
     let mut tab = Tab::new(&["https://a.test/", "chrome-extension://abc/menu.html"]);
     let isolated = json!({ "id": 7, "auxData": { "frameId": "0", "isDefault": false } });
-    tab.hear(
-        "Runtime.executionContextCreated",
-        json!({ "context": isolated }),
-    );
+    tab.hear("Runtime.executionContextCreated", json!({ "context": isolated }));
     tab.log(1, 1, "its frame");
     tab.log(7, 1, "its content script");
-    tab.hear(
-        "Page.navigatedWithinDocument",
-        json!({ "frameId": "0", "url": "https://a.test/closed" }),
-    );
+    tab.hear("Page.navigatedWithinDocument", json!({ "frameId": "0", "url": "https://a.test/closed" }));
     tab.log(0, 1, "a closed path");
     assert!(tab.console().is_empty());
 }
@@ -105,25 +83,13 @@ fn messages_told_again_are_kept_once() {
     tab.0.detach();
     tab.0.console.ignore_before(15);
     tab.attach(&["https://a.test/"], 30);
-    for (time, text) in [
-        (10, "twice"),
-        (10, "twice"),
-        (12, "paused"),
-        (20, "detached"),
-    ] {
+    for (time, text) in [(10, "twice"), (10, "twice"), (12, "paused"), (20, "detached")] {
         tab.log(0, time, text);
     }
     tab.0.detach();
     tab.attach(&["https://a.test/"], 40);
     tab.log(0, 20, "detached");
-    assert_eq!(
-        tab.console(),
-        [
-            r#"1 error "twice""#,
-            r#"2 error "twice""#,
-            r#"3 error "detached""#
-        ]
-    );
+    assert_eq!(tab.console(), [r#"1 error "twice""#, r#"2 error "twice""#, r#"3 error "detached""#]);
 }
 
 #[test]
@@ -136,20 +102,11 @@ fn an_action_hears_of_its_own_errors_briefly() {
         "Network.requestWillBeSent",
         json!({ "requestId": "r", "frameId": "0", "type": "Fetch", "request": request }),
     );
-    tab.hear(
-        "Network.responseReceived",
-        json!({ "requestId": "r", "response": { "status": 500 } }),
-    );
+    tab.hear("Network.responseReceived", json!({ "requestId": "r", "response": { "status": 500 } }));
     tab.hear("Network.loadingFinished", json!({ "requestId": "r" }));
     (0..9).for_each(|i| tab.log(0, 2, &(i / 2 + i / 7).to_string()));
     let lines = tab.0.since(mark, &judge);
-    assert_eq!(
-        lines[..2],
-        [
-            "request 1 PUT https://a.test/save 500 fetch",
-            r#"console error "0""#
-        ]
-    );
+    assert_eq!(lines[..2], ["request 1 PUT https://a.test/save 500 fetch", r#"console error "0""#]);
     assert_eq!(lines[5..], ["2 more; see console and network"]);
     assert!(tab.0.since(Mark::default(), &|_, _| Level::Ask).is_empty());
 }
@@ -157,22 +114,10 @@ fn an_action_hears_of_its_own_errors_briefly() {
 #[test]
 fn bodies_lose_their_secrets_and_nothing_else() {
     for (body, masked) in [
-        (
-            r#"{"a": {"pin": 1234, "n": 1.50}}"#,
-            r#"{"a": {"pin": "***", "n": 1.50}}"#,
-        ),
-        (
-            r#"{"newPassword":"a \" é","key":"title"}"#,
-            r#"{"newPassword":"***","key":"title"}"#,
-        ),
-        (
-            r#"{"code":"123456","token":null}"#,
-            r#"{"code":"***","token":null}"#,
-        ),
-        (
-            r#"["é", {"password":"cut sho"#,
-            r#"["é", {"password":"***""#,
-        ),
+        (r#"{"a": {"pin": 1234, "n": 1.50}}"#, r#"{"a": {"pin": "***", "n": 1.50}}"#),
+        (r#"{"newPassword":"a \" é","key":"title"}"#, r#"{"newPassword":"***","key":"title"}"#),
+        (r#"{"code":"123456","token":null}"#, r#"{"code":"***","token":null}"#),
+        (r#"["é", {"password":"cut sho"#, r#"["é", {"password":"***""#),
         ("card%5Bcvc%5D=123&code=NO", "card%5Bcvc%5D=***&code=NO"),
         ("say \"hi\": \\\"", "say \"hi\": \\\""),
     ] {

@@ -36,19 +36,13 @@ pub async fn start() -> Result<(), Failure> {
 /// Notes that an agent has called, and gives its name in a form that is safe to show.
 pub fn seen(name: &str) -> String {
     let shown = |c: char| c.is_alphanumeric() || c.is_ascii_graphic() || c == ' ';
-    let name: String = name
-        .chars()
-        .take(MAX_NAME_CHARS)
-        .map(|c| if shown(c) { c } else { '?' })
-        .collect();
+    let name: String = name.chars().take(MAX_NAME_CHARS).map(|c| if shown(c) { c } else { '?' }).collect();
     AGENTS.with_borrow_mut(|all| {
         all.entry(name.clone()).or_default().last_seen = time::now();
         if all.len() > MAX_AGENTS {
             let others = all.iter().filter(|(other, _)| **other != name);
             let idlest = others.min_by_key(|(_, agent)| (agent.tab.is_some(), agent.last_seen));
-            idlest
-                .map(|(name, _)| name.clone())
-                .and_then(|name| all.remove(&name));
+            idlest.map(|(name, _)| name.clone()).and_then(|name| all.remove(&name));
         }
     });
     name
@@ -56,11 +50,7 @@ pub fn seen(name: &str) -> String {
 
 /// Each agent's name and the time of its last call.
 pub fn all() -> Vec<(String, u64)> {
-    AGENTS.with_borrow(|all| {
-        all.iter()
-            .map(|(name, agent)| (name.clone(), agent.last_seen))
-            .collect()
-    })
+    AGENTS.with_borrow(|all| all.iter().map(|(name, agent)| (name.clone(), agent.last_seen)).collect())
 }
 
 /// Where a command without `tab` goes. It stays set when the tab closes, so that the agent hears
@@ -80,9 +70,6 @@ pub fn set_tab(name: &str, tab: Option<TabId>) {
 /// Whether `heading` differs from the last one that the agent was given.
 pub fn is_news(name: &str, heading: &str) -> bool {
     AGENTS.with_borrow_mut(|all| {
-        std::mem::replace(
-            &mut all.entry(name.to_owned()).or_default().told,
-            heading.to_owned(),
-        ) != heading
+        std::mem::replace(&mut all.entry(name.to_owned()).or_default().told, heading.to_owned()) != heading
     })
 }

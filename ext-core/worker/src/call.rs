@@ -173,27 +173,19 @@ impl Call {
         self.stalls.borrow_mut().push(error.clone());
         self.caller.changed.raise();
         Finally::new(move || {
-            call.stalls
-                .borrow_mut()
-                .retain(|other| !Rc::ptr_eq(other, &error));
+            call.stalls.borrow_mut().retain(|other| !Rc::ptr_eq(other, &error));
             call.caller.changed.raise();
         })
     }
 
     /// Tells the caller that we wait for the person, and [stalls](Self::stall) with `approval_pending`.
     pub fn waiting(self: &Rc<Self>, message: &str, hint: &str) -> Finally {
-        link::send(&ToRelay::Waiting {
-            seq: self.caller.seq,
-            message: message.to_owned(),
-        });
+        link::send(&ToRelay::Waiting { seq: self.caller.seq, message: message.to_owned() });
         self.stall(Error::new(Code::ApprovalPending, message).hint(hint))
     }
 
     fn waits_for_person(&self) -> bool {
-        self.stalls
-            .borrow()
-            .iter()
-            .any(|error| error.code == Code::ApprovalPending)
+        self.stalls.borrow().iter().any(|error| error.code == Code::ApprovalPending)
     }
 
     /// Sleeps for `ms`, and starts over whenever the person has been asked something meanwhile.
@@ -213,10 +205,7 @@ impl Call {
 
     pub fn rely_on(&self, place: &Place, level: Level) {
         let mut all = self.relied_on.borrow_mut();
-        if !all
-            .iter()
-            .any(|(other, enough)| other == place && *enough >= level)
-        {
+        if !all.iter().any(|(other, enough)| other == place && *enough >= level) {
             all.push((place.clone(), level));
         }
     }

@@ -121,9 +121,7 @@ pub fn is_attached(tab: TabId) -> bool {
 /// Keeps an attachment, if there is one, for at least `ms` more.
 pub fn linger(tab: TabId, ms: u64) {
     if let Some(attachment) = ATTACHMENTS.with_borrow(|all| all.get(&tab).cloned()) {
-        attachment
-            .keep_until
-            .set(attachment.keep_until.get().max(time::now() + ms));
+        attachment.keep_until.set(attachment.keep_until.get().max(time::now() + ms));
     }
 }
 
@@ -140,9 +138,7 @@ pub fn detach(tab: TabId) {
 }
 
 fn forget(tab: TabId) -> bool {
-    let was_attached = ATTACHMENTS
-        .with_borrow_mut(|all| all.remove(&tab))
-        .is_some();
+    let was_attached = ATTACHMENTS.with_borrow_mut(|all| all.remove(&tab)).is_some();
     if was_attached {
         announce(tab, DETACHED);
     }
@@ -157,12 +153,7 @@ fn announce(tab: TabId, method: &str) {
 pub fn listen(handler: impl Fn(Event) + 'static) -> Listener {
     chrome::listen("debugger.onEvent", move |args| {
         if let (Some(Source { tab_id, session_id }), Some(method)) = (args.get(0), args.get(1)) {
-            handler(Event {
-                tab: tab_id,
-                child: session_id,
-                method,
-                params: args.json(2),
-            });
+            handler(Event { tab: tab_id, child: session_id, method, params: args.json(2) });
         }
     })
 }
@@ -193,12 +184,7 @@ async fn attach(tab: TabId) -> Result<(), Failure> {
     announce(tab, ATTACHED);
     // Commands run in order, so these need no waiting for; a page with a dialog open would not answer.
     // Without focus emulation, a background tab loses clicks and runs no animation frames.
-    drop(configure(
-        tab,
-        None,
-        "Emulation.setFocusEmulationEnabled",
-        json!({ "enabled": true }),
-    ));
+    drop(configure(tab, None, "Emulation.setFocusEmulationEnabled", json!({ "enabled": true })));
     for domain in ["Page.enable", "Network.enable", "Runtime.enable"] {
         drop(configure(tab, None, domain, json!({})));
     }
@@ -207,21 +193,14 @@ async fn attach(tab: TabId) -> Result<(), Failure> {
 
 /// The debugging bar should not stay up for a tab that the person has just closed to agents.
 async fn detach_if_closed(tab: TabId) {
-    let is_closed = gate::place(tab)
-        .await
-        .is_ok_and(|place| consent::standing_level(&place) < Level::Read);
+    let is_closed = gate::place(tab).await.is_ok_and(|place| consent::standing_level(&place) < Level::Read);
     if is_closed && !tabs::is_busy(tab) {
         detach(tab);
     }
 }
 
 async fn detach_when_idle(tab: TabId, attachment: Rc<Attachment>) {
-    let is_current = || {
-        ATTACHMENTS.with_borrow(|all| {
-            all.get(&tab)
-                .is_some_and(|now| Rc::ptr_eq(now, &attachment))
-        })
-    };
+    let is_current = || ATTACHMENTS.with_borrow(|all| all.get(&tab).is_some_and(|now| Rc::ptr_eq(now, &attachment)));
     while is_current() {
         match attachment.keep_until.get().saturating_sub(time::now()) {
             0 if attachment.users.get() == 0 => detach(tab),
@@ -240,22 +219,16 @@ pub struct Session {
 impl Session {
     pub async fn open(permit: Permit) -> Result<Self> {
         if !consent::debugger_allowed() {
-            return Err(Error::new(
-                Code::Denied,
-                "this needs the debugger, and the person has switched it off",
-            )
-            .hint("ask them to turn on the Debugger switch in Tablatch's popup"));
+            return Err(Error::new(Code::Denied, "this needs the debugger, and the person has switched it off")
+                .hint("ask them to turn on the Debugger switch in Tablatch's popup"));
         }
         let tab = permit.tab();
         record::serve(permit.call(), tab);
         let attachment = ATTACHMENTS.with_borrow_mut(|all| {
             let fresh = || {
                 let ready = attach(tab).boxed_local().shared();
-                let attachment = Rc::new(Attachment {
-                    ready: ready.clone(),
-                    users: Cell::new(0),
-                    keep_until: Cell::new(0),
-                });
+                let attachment =
+                    Rc::new(Attachment { ready: ready.clone(), users: Cell::new(0), keep_until: Cell::new(0) });
                 let watched = attachment.clone();
                 spawn_local(async move {
                     match ready.await {
@@ -269,21 +242,12 @@ impl Session {
         });
         attachment.users.set(attachment.users.get() + 1);
         let session = Self { permit, attachment };
-        session
-            .attachment
-            .ready
-            .clone()
-            .await
-            .map_err(unavailable)?;
+        session.attachment.ready.clone().await.map_err(unavailable)?;
         Ok(session)
     }
 
     /// Sends a command at once, so several can be in flight together.
-    pub fn send<R: DeserializeOwned>(
-        &self,
-        method: &str,
-        params: Value,
-    ) -> impl Future<Output = Result<R>> + use<R> {
+    pub fn send<R: DeserializeOwned>(&self, method: &str, params: Value) -> impl Future<Output = Result<R>> + use<R> {
         self.send_to(None, method, params)
     }
 
@@ -295,23 +259,18 @@ impl Session {
         params: Value,
     ) -> impl Future<Output = Result<R>> + use<R> {
         let permit = self.permit.clone();
-        let sent = permit
-            .check()
-            .map(|()| configure(permit.tab(), child, method, params));
+        let sent = permit.check().map(|()| configure(permit.tab(), child, method, params));
         async move {
             let answer = sent?.await;
             permit.check()?;
             let answer = answer.map_err(unavailable)?;
-            answer.parse().ok_or_else(|| {
-                Error::new(Code::Internal, "the debugger's answer has an unknown shape")
-            })
+            answer.parse().ok_or_else(|| Error::new(Code::Internal, "the debugger's answer has an unknown shape"))
         }
     }
 
     /// Whether `error` says that the debugger is not to be had in this tab just now.
     pub fn is_unavailable(error: &Error) -> bool {
-        error.message.starts_with("the debugger cannot")
-            || error.message.starts_with("this needs the debugger")
+        error.message.starts_with("the debugger cannot") || error.message.starts_with("this needs the debugger")
     }
 }
 
@@ -327,14 +286,10 @@ fn unavailable(failure: Failure) -> Error {
         "another extension has a frame in it"
     } else if failure.says("not attached") || failure.says("Detached") {
         "the browser detached it"
-    } else if failure.says("annot attach") || failure.says("annot access") || failure.says("policy")
-    {
+    } else if failure.says("annot attach") || failure.says("annot access") || failure.says("policy") {
         "the browser does not allow it"
     } else {
         return failure.into();
     };
-    Error::new(
-        Code::PageError,
-        format!("the debugger cannot be used in this tab: {cause}"),
-    )
+    Error::new(Code::PageError, format!("the debugger cannot be used in this tab: {cause}"))
 }

@@ -30,33 +30,24 @@ pub fn accept(frame: frames::Call) {
         let method = spec(&frame.method).map_or("unknown", |spec| spec.name);
         let call = Call::new(caller.clone(), method);
         let command = if IN_FLIGHT.with_borrow(Vec::len) > MAX_IN_FLIGHT {
-            Err(Error::new(
-                Code::TooLarge,
-                format!("more than {MAX_IN_FLIGHT} calls are in flight"),
-            ))
+            Err(Error::new(Code::TooLarge, format!("more than {MAX_IN_FLIGHT} calls are in flight")))
         } else {
             Command::parse(&frame.method, frame.params.as_deref())
         };
         drop(frame.params);
         let envelope = match command {
             Ok(Command::Batch(batch)) => commands::batch::run(&call, batch).await,
-            Ok(command) => supervise(&call, commands::run(&call, command))
-                .await
-                .map_or_else(Envelope::from, Envelope::from),
+            Ok(command) => {
+                supervise(&call, commands::run(&call, command)).await.map_or_else(Envelope::from, Envelope::from)
+            }
             Err(error) => error.into(),
         };
         // A caller is no longer listed once its link has dropped, and its number may be another's by now.
         let listed = IN_FLIGHT.with_borrow_mut(|all| {
-            all.iter()
-                .position(|other| Rc::ptr_eq(other, &caller))
-                .map(|at| all.swap_remove(at))
+            all.iter().position(|other| Rc::ptr_eq(other, &caller)).map(|at| all.swap_remove(at))
         });
         if let (Some(_), Ok(body)) = (listed, serde_json::value::to_raw_value(&envelope)) {
-            link::send(&ToRelay::Reply {
-                seq: caller.seq,
-                status: envelope.status(),
-                body,
-            });
+            link::send(&ToRelay::Reply { seq: caller.seq, status: envelope.status(), body });
         }
         audit::command(&call, envelope.error.map(|error| error.code));
     });
@@ -64,12 +55,7 @@ pub fn accept(frame: frames::Call) {
 
 /// Cancels the calls that `which` picks, and counts them.
 pub fn cancel(which: impl Fn(&Caller) -> bool) -> usize {
-    IN_FLIGHT.with_borrow(|all| {
-        all.iter()
-            .filter(|caller| which(caller))
-            .map(|caller| caller.cancel())
-            .count()
-    })
+    IN_FLIGHT.with_borrow(|all| all.iter().filter(|caller| which(caller)).map(|caller| caller.cancel()).count())
 }
 
 /// The link has dropped, so nobody is left to hear an answer.
@@ -80,10 +66,7 @@ pub fn cancel_all() {
 }
 
 /// Runs `work` until it ends, or the call is cancelled, late, paused or loses a level that it relied on.
-pub async fn supervise(
-    call: &Rc<Call>,
-    work: impl Future<Output = Result<Reply>>,
-) -> Result<Reply> {
+pub async fn supervise(call: &Rc<Call>, work: impl Future<Output = Result<Reply>>) -> Result<Reply> {
     let revoked = async {
         loop {
             consent::changed().await;
@@ -102,9 +85,7 @@ pub async fn supervise(
     let result = time::race(stopped, reserved.boxed_local()).await;
     call.end();
     // An error can quote the page too, so it goes the way of a reply when the level has fallen.
-    gate::still_allowed(call)
-        .and(result)
-        .map_err(|error| own_up(call, error))
+    gate::still_allowed(call).and(result).map_err(|error| own_up(call, error))
 }
 
 /// An error that cut an action short must not read as though nothing happened.

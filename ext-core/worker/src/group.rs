@@ -36,23 +36,11 @@ pub fn add(tab: TabId, agent: &str) {
 
 async fn join(tab: TabId, title: &str) -> Result<(), Failure> {
     let window = chrome::tabs::get(tab).await?.window_id;
-    let groups: Vec<Group> =
-        chrome::call("tabGroups.query", json!([{ "windowId": window }])).await?;
-    if let Some(group) = groups
-        .iter()
-        .find(|group| group.title.as_deref() == Some(title))
-    {
-        return chrome::run(
-            "tabs.group",
-            json!([{ "tabIds": tab, "groupId": group.id }]),
-        )
-        .await;
+    let groups: Vec<Group> = chrome::call("tabGroups.query", json!([{ "windowId": window }])).await?;
+    if let Some(group) = groups.iter().find(|group| group.title.as_deref() == Some(title)) {
+        return chrome::run("tabs.group", json!([{ "tabIds": tab, "groupId": group.id }])).await;
     }
     let options = json!([{ "tabIds": tab, "createProperties": { "windowId": window } }]);
     let group: i32 = chrome::call("tabs.group", options).await?;
-    chrome::run(
-        "tabGroups.update",
-        json!([group, { "title": title, "color": "cyan" }]),
-    )
-    .await
+    chrome::run("tabGroups.update", json!([group, { "title": title, "color": "cyan" }])).await
 }

@@ -30,19 +30,13 @@ pub async fn start() -> Result<(), Failure> {
 
 pub fn next_ref() -> u64 {
     let used = USED.get();
-    USED.set(Counts {
-        refs: used.refs + 1,
-        ..used
-    });
+    USED.set(Counts { refs: used.refs + 1, ..used });
     used.refs + 1
 }
 
 pub fn next_tab() -> u64 {
     let used = USED.get();
-    USED.set(Counts {
-        tabs: used.tabs + 1,
-        ..used
-    });
+    USED.set(Counts { tabs: used.tabs + 1, ..used });
     used.tabs + 1
 }
 
@@ -52,10 +46,7 @@ pub async fn reserve() {
     if used.refs <= reserved.refs && used.tabs <= reserved.tabs {
         return;
     }
-    let ahead = Counts {
-        refs: used.refs + 500,
-        tabs: used.tabs + 5,
-    };
+    let ahead = Counts { refs: used.refs + 500, tabs: used.tabs + 5 };
     // A full disk fails no command: the next reply tries again.
     if Area::Local.set(KEY, json!(ahead)).await.is_ok() {
         RESERVED.set(ahead);

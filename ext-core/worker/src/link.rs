@@ -76,10 +76,7 @@ fn hang_up(socket: &WebSocket) {
 pub fn start() {
     // The alarm revives a worker that the browser has stopped, within the few seconds that the
     // relay waits for one. Only an unpacked extension, as ours is, may ring this often.
-    chrome::fire(
-        "alarms.create",
-        json!(["dial", { "periodInMinutes": 2.0 / 60.0 }]),
-    );
+    chrome::fire("alarms.create", json!(["dial", { "periodInMinutes": 2.0 / 60.0 }]));
     spawn_local(async {
         loop {
             let ended = serve().await.unwrap_or(State::Down);
@@ -104,15 +101,8 @@ impl Connection {
     async fn open(port: u16) -> Option<Self> {
         // The browser delays a WebSocket by up to five seconds after earlier ones have failed.
         // A refused fetch costs nothing, so one finds out first whether anything listens.
-        let options =
-            js_sys::JSON::parse(r#"{"mode":"no-cors","credentials":"omit","redirect":"follow"}"#)
-                .ok()?;
-        time::within(
-            SILENCE_MS,
-            fetch(&format!("http://127.0.0.1:{port}{PATH}"), &options),
-        )
-        .await?
-        .ok()?;
+        let options = js_sys::JSON::parse(r#"{"mode":"no-cors","credentials":"omit","redirect":"follow"}"#).ok()?;
+        time::within(SILENCE_MS, fetch(&format!("http://127.0.0.1:{port}{PATH}"), &options)).await?.ok()?;
         let socket = WebSocket::new(&format!("ws://127.0.0.1:{port}{PATH}")).ok()?;
         let (inbox, messages) = mpsc::unbounded();
         let closing = inbox.clone();
@@ -123,11 +113,7 @@ impl Connection {
         socket.set_onopen(Some(received.as_ref().unchecked_ref()));
         socket.set_onmessage(Some(received.as_ref().unchecked_ref()));
         socket.set_onclose(Some(closed.as_ref().unchecked_ref()));
-        let mut connection = Self {
-            socket,
-            messages,
-            _handlers: [received, closed],
-        };
+        let mut connection = Self { socket, messages, _handlers: [received, closed] };
         connection.text().await?;
         Some(connection)
     }
@@ -158,35 +144,18 @@ async fn serve() -> Option<State> {
     let pairing: Pairing = serde_json::from_str(&read_pairing().await.ok()?.as_string()?).ok()?;
     let mut connection = Connection::open(pairing.port).await?;
     let ours = random_hex::<16>();
-    write(
-        &connection.socket,
-        &ToRelay::Hello {
-            nonce: ours.clone(),
-        },
-    );
+    write(&connection.socket, &ToRelay::Hello { nonce: ours.clone() });
     let Some(ToExtension::Challenge { nonce, proof }) = connection.frame().await else {
         return Some(State::Stranger);
     };
-    let handshake = Handshake {
-        secret: &pairing.secret,
-        extension_nonce: &ours,
-        relay_nonce: &nonce,
-    };
+    let handshake = Handshake { secret: &pairing.secret, extension_nonce: &ours, relay_nonce: &nonce };
     if !handshake.verify(Side::Relay, &proof) {
         return Some(State::Stranger);
     }
     let (id, name) = consent::profile();
-    let browser = Browser {
-        id,
-        name,
-        version: VERSION.to_owned(),
-        build: pairing.build.clone(),
-    };
+    let browser = Browser { id, name, version: VERSION.to_owned(), build: pairing.build.clone() };
     SOCKET.set(Some(connection.socket.clone()));
-    send(&ToRelay::Join {
-        proof: handshake.prove(Side::Extension),
-        browser,
-    });
+    send(&ToRelay::Join { proof: handshake.prove(Side::Extension), browser });
     set_state(State::Up);
     audit::linked();
     loop {

@@ -34,19 +34,13 @@ pub async fn start() -> Result<(), Failure> {
     let stored: Vec<(TabId, Known)> = Area::Session.get(KEY).await?.unwrap_or_default();
     TABS.set(stored.into_iter().collect());
     chrome::on("tabs.onRemoved", |args| {
-        if args
-            .get(0)
-            .and_then(|tab| TABS.with_borrow_mut(|all| all.remove(&tab)))
-            .is_some()
-        {
+        if args.get(0).and_then(|tab| TABS.with_borrow_mut(|all| all.remove(&tab))).is_some() {
             save();
         }
     });
     // Discarding a tab to save memory can give it a new id.
     chrome::on("tabs.onReplaced", |args| {
-        let known = args
-            .get(1)
-            .and_then(|old| TABS.with_borrow_mut(|all| all.remove(&old)));
+        let known = args.get(1).and_then(|old| TABS.with_borrow_mut(|all| all.remove(&old)));
         if let (Some(new), Some(known)) = (args.get(0), known) {
             TABS.with_borrow_mut(|all| all.insert(new, known));
             save();
@@ -60,17 +54,9 @@ fn save() {
 }
 
 fn with<T>(tab: TabId, look: impl FnOnce(&mut Known) -> T) -> T {
-    let fresh = || Known {
-        number: ids::next_tab(),
-        opener: None,
-        turn: Arc::default(),
-    };
-    let (is_new, seen) = TABS.with_borrow_mut(|all| {
-        (
-            !all.contains_key(&tab),
-            look(all.entry(tab).or_insert_with(fresh)),
-        )
-    });
+    let fresh = || Known { number: ids::next_tab(), opener: None, turn: Arc::default() };
+    let (is_new, seen) =
+        TABS.with_borrow_mut(|all| (!all.contains_key(&tab), look(all.entry(tab).or_insert_with(fresh))));
     if is_new {
         save();
     }
@@ -92,10 +78,7 @@ pub fn opener(tab: TabId) -> Option<String> {
 
 /// The tab as the policy sees it.
 pub fn judged(tab: TabId) -> tablatch_policy::Tab {
-    tablatch_policy::Tab {
-        id: tab,
-        agents_own: opener(tab).is_some(),
-    }
+    tablatch_policy::Tab { id: tab, agents_own: opener(tab).is_some() }
 }
 
 pub fn set_opener(tab: TabId, agent: &str) {
@@ -110,35 +93,22 @@ pub async fn named(name: &str) -> Result<TabId> {
         chrome::tabs::active().await?.map(|tab| tab.id)
     } else {
         let number = name.strip_prefix('t').unwrap_or(&name).parse().ok();
-        TABS.with_borrow(|all| {
-            all.iter()
-                .find(|(_, known)| Some(known.number) == number)
-                .map(|(tab, _)| *tab)
-        })
+        TABS.with_borrow(|all| all.iter().find(|(_, known)| Some(known.number) == number).map(|(tab, _)| *tab))
     };
     tab.ok_or_else(|| {
-        Error::new(
-            Code::NoTab,
-            format!("there is no tab {}", tablatch_page::quote(&name, 40)),
-        )
-        .hint("list the open ones with tabs")
+        Error::new(Code::NoTab, format!("there is no tab {}", tablatch_page::quote(&name, 40)))
+            .hint("list the open ones with tabs")
     })
 }
 
 /// Whether a command is running in the tab.
 pub fn is_busy(tab: TabId) -> bool {
-    TABS.with_borrow(|all| {
-        all.get(&tab)
-            .is_some_and(|known| known.turn.try_lock().is_none())
-    })
+    TABS.with_borrow(|all| all.get(&tab).is_some_and(|known| known.turn.try_lock().is_none()))
 }
 
 /// Waits until no other command is running in the tab.
 pub async fn turn(call: &Rc<Call>, tab: TabId) -> OwnedMutexGuard<()> {
-    let busy = Error::new(
-        Code::TabBusy,
-        format!("another command is still running in {}", handle(tab)),
-    );
+    let busy = Error::new(Code::TabBusy, format!("another command is still running in {}", handle(tab)));
     let _stall = call.stall(busy.hint("try again, or open a tab of your own"));
     with(tab, |known| known.turn.clone()).lock_owned().await
 }

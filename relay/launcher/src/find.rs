@@ -17,12 +17,7 @@ const ON_PATH: &[&str] = &[
     "brave-browser",
     "brave",
 ];
-const ON_MACOS: &[&str] = &[
-    "Google Chrome",
-    "Chromium",
-    "Microsoft Edge",
-    "Brave Browser",
-];
+const ON_MACOS: &[&str] = &["Google Chrome", "Chromium", "Microsoft Edge", "Brave Browser"];
 const ON_WINDOWS: &[&str] = &[
     r"Google\Chrome\Application\chrome.exe",
     r"Chromium\Application\chrome.exe",
@@ -37,29 +32,14 @@ pub fn find_browser() -> Result<PathBuf> {
         return std::iter::once(std::path::absolute(name)?)
             .chain(on_path(name))
             .find(|path| path.is_file())
-            .with_context(|| {
-                format!(
-                    "TABLATCH_CHROME is {}, and there is no such program",
-                    name.display()
-                )
-            });
+            .with_context(|| format!("TABLATCH_CHROME is {}, and there is no such program", name.display()));
     }
-    let applications = [Some(PathBuf::from("/")), env::home_dir()]
-        .into_iter()
-        .flatten();
+    let applications = [Some(PathBuf::from("/")), env::home_dir()].into_iter().flatten();
     let macos = applications.flat_map(|root| {
-        ON_MACOS
-            .iter()
-            .map(move |name| root.join(format!("Applications/{name}.app/Contents/MacOS/{name}")))
+        ON_MACOS.iter().map(move |name| root.join(format!("Applications/{name}.app/Contents/MacOS/{name}")))
     });
-    let programs = ["ProgramFiles", "ProgramFiles(x86)", "LOCALAPPDATA"]
-        .into_iter()
-        .filter_map(env::var_os);
-    let windows = programs.flat_map(|root| {
-        ON_WINDOWS
-            .iter()
-            .map(move |path| Path::new(&root).join(path))
-    });
+    let programs = ["ProgramFiles", "ProgramFiles(x86)", "LOCALAPPDATA"].into_iter().filter_map(env::var_os);
+    let windows = programs.flat_map(|root| ON_WINDOWS.iter().map(move |path| Path::new(&root).join(path)));
     ON_PATH
         .iter()
         .flat_map(|name| on_path(Path::new(name)))
@@ -70,7 +50,5 @@ pub fn find_browser() -> Result<PathBuf> {
 }
 
 fn on_path(name: &Path) -> Vec<PathBuf> {
-    env::split_paths(&env::var_os("PATH").unwrap_or_default())
-        .map(|dir| dir.join(name))
-        .collect()
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).map(|dir| dir.join(name)).collect()
 }

@@ -39,17 +39,9 @@ impl Pipe {
     /// Starts a browser whose own output goes to `log`.
     pub fn spawn(program: &Path, args: &[OsString], log: Stdio) -> Result<(Child, Self)> {
         let ((commands, writer), (reader, replies)) = (io::pipe()?, io::pipe()?);
-        let mut flags = vec![
-            "--remote-debugging-pipe",
-            "--no-first-run",
-            "--no-default-browser-check",
-        ];
+        let mut flags = vec!["--remote-debugging-pipe", "--no-first-run", "--no-default-browser-check"];
         flags.extend(is_root().then_some("--no-sandbox"));
-        let args: Vec<_> = flags
-            .into_iter()
-            .map(OsString::from)
-            .chain(args.iter().cloned())
-            .collect();
+        let args: Vec<_> = flags.into_iter().map(OsString::from).chain(args.iter().cloned()).collect();
         let child = start(program, &args, commands, replies, log)
             .with_context(|| format!("cannot start {}", program.display()))?;
         let state = Arc::<Mutex<State>>::default();
@@ -60,23 +52,12 @@ impl Pipe {
                 let mut state = lock(&shared);
                 match message["id"].as_u64() {
                     Some(id) => drop(state.pending.remove(&id).map(|caller| caller.send(message))),
-                    None => state
-                        .listeners
-                        .retain(|listener| listener.send(message.clone()).is_ok()),
+                    None => state.listeners.retain(|listener| listener.send(message.clone()).is_ok()),
                 }
             }
-            *lock(&shared) = State {
-                closed: true,
-                ..State::default()
-            };
+            *lock(&shared) = State { closed: true, ..State::default() };
         });
-        Ok((
-            child,
-            Self {
-                writer: Arc::new(Mutex::new(writer)),
-                state,
-            },
-        ))
+        Ok((child, Self { writer: Arc::new(Mutex::new(writer)), state }))
     }
 
     /// Sends a command to the browser itself.
@@ -92,27 +73,14 @@ impl Pipe {
     }
 
     pub fn attach(&self, target: &str) -> Result<Tab> {
-        let attached = self.call(
-            "Target.attachToTarget",
-            json!({ "targetId": target, "flatten": true }),
-        )?;
-        let session = attached["sessionId"]
-            .as_str()
-            .unwrap_or_default()
-            .to_owned();
-        Ok(Tab {
-            pipe: self.clone(),
-            target: target.to_owned(),
-            session,
-        })
+        let attached = self.call("Target.attachToTarget", json!({ "targetId": target, "flatten": true }))?;
+        let session = attached["sessionId"].as_str().unwrap_or_default().to_owned();
+        Ok(Tab { pipe: self.clone(), target: target.to_owned(), session })
     }
 
     /// Opens a tab, without waiting for it to load.
     pub fn open(&self, url: &str, background: bool) -> Result<Tab> {
-        let created = self.call(
-            "Target.createTarget",
-            json!({ "url": url, "background": background }),
-        )?;
+        let created = self.call("Target.createTarget", json!({ "url": url, "background": background }))?;
         self.attach(created["targetId"].as_str().unwrap_or_default())
     }
 
@@ -127,12 +95,9 @@ impl Pipe {
         state.pending.insert(id, sender);
         drop(state);
         message["id"] = id.into();
-        lock(&self.writer)
-            .write_all(format!("{message}\0").as_bytes())
-            .context("the browser has quit")?;
-        let mut reply = receiver
-            .recv_timeout(PATIENCE)
-            .map_err(|_| anyhow!("the browser did not answer {}", message["method"]))?;
+        lock(&self.writer).write_all(format!("{message}\0").as_bytes()).context("the browser has quit")?;
+        let mut reply =
+            receiver.recv_timeout(PATIENCE).map_err(|_| anyhow!("the browser did not answer {}", message["method"]))?;
         match reply["error"]["message"].as_str() {
             Some(error) => bail!("{} failed: {error}", message["method"]),
             None => Ok(reply["result"].take()),
@@ -150,21 +115,15 @@ pub struct Tab {
 
 impl Tab {
     pub fn call(&self, method: &str, params: Value) -> Result<Value> {
-        self.pipe
-            .send(json!({ "method": method, "params": params, "sessionId": self.session }))
+        self.pipe.send(json!({ "method": method, "params": params, "sessionId": self.session }))
     }
 
     /// The value of an expression, with a promise awaited.
     pub fn eval(&self, code: &str) -> Result<Value> {
-        let mut reply = self.call(
-            "Runtime.evaluate",
-            json!({ "expression": code, "awaitPromise": true, "returnByValue": true }),
-        )?;
+        let mut reply =
+            self.call("Runtime.evaluate", json!({ "expression": code, "awaitPromise": true, "returnByValue": true }))?;
         if let Some(details) = reply.get("exceptionDetails") {
-            bail!(
-                "the script threw {}",
-                details["exception"].get("description").unwrap_or(details)
-            );
+            bail!("the script threw {}", details["exception"].get("description").unwrap_or(details));
         }
         Ok(reply["result"]["value"].take())
     }
@@ -176,9 +135,7 @@ impl Tab {
             match self.eval(&format!("(async () => (await ({code})) || null)()")) {
                 Ok(value) if !value.is_null() => return Ok(value),
                 last if Instant::now() > deadline || lock(&self.pipe.state).closed => {
-                    return last
-                        .and(Err(anyhow!("it stayed false")))
-                        .with_context(|| format!("waiting for {code}"));
+                    return last.and(Err(anyhow!("it stayed false"))).with_context(|| format!("waiting for {code}"));
                 }
                 _ => thread::sleep(Duration::from_millis(20)),
             }
@@ -186,9 +143,7 @@ impl Tab {
     }
 
     pub fn close(&self) -> Result<()> {
-        self.pipe
-            .call("Target.closeTarget", json!({ "targetId": self.target }))
-            .map(drop)
+        self.pipe.call("Target.closeTarget", json!({ "targetId": self.target })).map(drop)
     }
 }
 
@@ -236,17 +191,11 @@ fn start(
     const INHERIT: u32 = 1;
     let handles = [commands.as_raw_handle(), replies.as_raw_handle()];
     // SAFETY: both handles are open, and stay so until this function returns.
-    if handles
-        .iter()
-        .any(|&handle| unsafe { SetHandleInformation(handle, INHERIT, INHERIT) } == 0)
-    {
+    if handles.iter().any(|&handle| unsafe { SetHandleInformation(handle, INHERIT, INHERIT) } == 0) {
         return Err(io::Error::last_os_error());
     }
     Command::new(program)
-        .arg(format!(
-            "--remote-debugging-io-pipes={},{}",
-            handles[0] as usize, handles[1] as usize
-        ))
+        .arg(format!("--remote-debugging-io-pipes={},{}", handles[0] as usize, handles[1] as usize))
         .args(args)
         .stdin(Stdio::null())
         .stdout(Stdio::null())

@@ -9,12 +9,11 @@ use crate::{Pipe, Tab};
 impl Pipe {
     /// Opens one of the extension's files, such as `popup.html?page=rules`, in a tab.
     pub fn open_extension(&self, file: &str, background: bool) -> Result<Tab> {
-        let tab = self.open(
-            &format!("chrome-extension://{EXTENSION_ID}/{file}"),
-            background,
-        )?;
+        let tab = self.open(&format!("chrome-extension://{EXTENSION_ID}/{file}"), background)?;
         // Until the browser has loaded the extension, its pages are error pages.
-        if tab.wait_for("location.protocol != 'about:' && document.readyState == 'complete' && location.protocol")? != "chrome-extension:" {
+        if tab.wait_for("location.protocol != 'about:' && document.readyState == 'complete' && location.protocol")?
+            != "chrome-extension:"
+        {
             tab.close()?;
             bail!("the browser has not loaded the extension");
         }
@@ -33,9 +32,7 @@ impl Tab {
     fn import(&self, rules: &str) -> Result<()> {
         let refusal = "document.querySelector('#import-error')?.textContent.trim()";
         let wait_for = |selector: &str| match self
-            .wait_for(&format!(
-                "{refusal} || !!document.querySelector('{selector}')"
-            ))?
+            .wait_for(&format!("{refusal} || !!document.querySelector('{selector}')"))?
             .as_str()
         {
             Some(refusal) => bail!("the rules were refused: {refusal}"),

@@ -24,10 +24,7 @@ pub struct Audit {
 
 impl Audit {
     pub fn new(dir: PathBuf) -> Self {
-        let audit = Self {
-            dir,
-            stored: Mutex::default(),
-        };
+        let audit = Self { dir, stored: Mutex::default() };
         audit.prune();
         audit
     }
@@ -36,31 +33,16 @@ impl Audit {
         let mut stored = lock(&self.stored);
         match frame {
             ToRelay::Audit { lines } => {
-                let through = stored
-                    .entry(id.to_owned())
-                    .or_insert_with(|| self.recover(id));
-                let error = self
-                    .append(id, &lines, through)
-                    .err()
-                    .map(|error| error.to_string());
-                Some(ToExtension::AuditStored {
-                    through: *through,
-                    error,
-                })
+                let through = stored.entry(id.to_owned()).or_insert_with(|| self.recover(id));
+                let error = self.append(id, &lines, through).err().map(|error| error.to_string());
+                Some(ToExtension::AuditStored { through: *through, error })
             }
             ToRelay::AuditRead { after } => {
-                let file = self
-                    .names(id)
-                    .into_iter()
-                    .find(|name| *name > after)
-                    .map(|name| {
-                        // A file that cannot be read comes back empty, which fails verification.
-                        let bytes = fs::read(self.dir.join(&name)).unwrap_or_default();
-                        AuditFile {
-                            name,
-                            text: String::from_utf8_lossy(&bytes).into_owned(),
-                        }
-                    });
+                let file = self.names(id).into_iter().find(|name| *name > after).map(|name| {
+                    // A file that cannot be read comes back empty, which fails verification.
+                    let bytes = fs::read(self.dir.join(&name)).unwrap_or_default();
+                    AuditFile { name, text: String::from_utf8_lossy(&bytes).into_owned() }
+                });
                 Some(ToExtension::AuditFile { file })
             }
             _ => None,
@@ -68,23 +50,14 @@ impl Audit {
     }
 
     fn append(&self, id: &str, lines: &[AuditLine], through: &mut u64) -> io::Result<()> {
-        if id.is_empty()
-            || !id
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
-        {
-            return Err(io::Error::other(
-                "the browser's id cannot be part of a file name",
-            ));
+        if id.is_empty() || !id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
+            return Err(io::Error::other("the browser's id cannot be part of a file name"));
         }
         for lines in lines.chunk_by(|a, b| a.day == b.day) {
             let (day, mut last, mut text) = (&lines[0].day, *through, String::new());
             for line in lines {
                 if start_of(day).is_none() || line.text.contains('\n') {
-                    return Err(io::Error::other(format!(
-                        "line {} has a bad day or a line break",
-                        line.n
-                    )));
+                    return Err(io::Error::other(format!("line {} has a bad day or a line break", line.n)));
                 }
                 if line.n > last {
                     text.extend([&line.text, "\n"]);
@@ -97,10 +70,7 @@ impl Audit {
             let path = self.dir.join(format!("{day}.{id}.jsonl"));
             let mut file = files::open(&path, OpenOptions::new().append(true))?;
             let length = file.metadata()?.len();
-            if let Err(error) = file
-                .write_all(text.as_bytes())
-                .and_then(|()| file.sync_data())
-            {
+            if let Err(error) = file.write_all(text.as_bytes()).and_then(|()| file.sync_data()) {
                 OpenOptions::new().write(true).open(path)?.set_len(length)?;
                 return Err(error);
             }
@@ -127,57 +97,36 @@ impl Audit {
                 last = std::mem::take(&mut line);
             }
             if !line.is_empty() {
-                let _ = OpenOptions::new()
-                    .write(true)
-                    .open(path)
-                    .and_then(|file| file.set_len(whole));
+                let _ = OpenOptions::new().write(true).open(path).and_then(|file| file.set_len(whole));
             }
-            serde_json::from_slice::<Numbered>(&last)
-                .ok()
-                .map(|line| line.n)
+            serde_json::from_slice::<Numbered>(&last).ok().map(|line| line.n)
         };
         self.names(id).iter().filter_map(last_of).max().unwrap_or(0)
     }
 
     /// One browser's files, oldest first.
     fn names(&self, id: &str) -> Vec<String> {
-        let mut names: Vec<_> = self
-            .files()
-            .map(|(name, _)| name)
-            .filter(|name| name[10..] == format!(".{id}.jsonl"))
-            .collect();
+        let mut names: Vec<_> =
+            self.files().map(|(name, _)| name).filter(|name| name[10..] == format!(".{id}.jsonl")).collect();
         names.sort();
         names
     }
 
     fn files(&self) -> impl Iterator<Item = (String, SystemTime)> {
-        fs::read_dir(&self.dir)
-            .into_iter()
-            .flatten()
-            .filter_map(|entry| {
-                let name = entry
-                    .ok()?
-                    .file_name()
-                    .into_string()
-                    .ok()
-                    .filter(|name| name.ends_with(".jsonl"))?;
-                start_of(name.get(..10)?).map(|day| (name, day))
-            })
+        fs::read_dir(&self.dir).into_iter().flatten().filter_map(|entry| {
+            let name = entry.ok()?.file_name().into_string().ok().filter(|name| name.ends_with(".jsonl"))?;
+            start_of(name.get(..10)?).map(|day| (name, day))
+        })
     }
 
     fn prune(&self) {
         let day = Duration::from_secs(24 * 60 * 60);
-        for (name, _) in self
-            .files()
-            .filter(|(_, start)| *start + day + KEEP < SystemTime::now())
-        {
+        for (name, _) in self.files().filter(|(_, start)| *start + day + KEEP < SystemTime::now()) {
             let _ = fs::remove_file(self.dir.join(name));
         }
     }
 }
 
 fn start_of(day: &str) -> Option<SystemTime> {
-    humantime::parse_rfc3339(&format!("{day}T00:00:00Z"))
-        .ok()
-        .filter(|_| day.len() == 10)
+    humantime::parse_rfc3339(&format!("{day}T00:00:00Z")).ok().filter(|_| day.len() == 10)
 }

@@ -57,20 +57,14 @@ impl Exchange {
             body.drain(..3);
         }
         if nesting(&body) > limits::NESTING {
-            return Err(Error::new(
-                Code::TooLarge,
-                format!("JSON may nest {} deep", limits::NESTING),
-            ));
+            return Err(Error::new(Code::TooLarge, format!("JSON may nest {} deep", limits::NESTING)));
         }
         Ok(body)
     }
 
     /// Sends JSON ahead of the response, if the client accepts an event stream.
     pub fn notify(&mut self, json: &str) {
-        if !self
-            .header("accept")
-            .is_some_and(|types| types.contains("text/event-stream"))
-        {
+        if !self.header("accept").is_some_and(|types| types.contains("text/event-stream")) {
             return;
         }
         if !std::mem::replace(&mut self.streaming, true) {
@@ -79,8 +73,7 @@ impl Exchange {
             );
         }
         let event = format!("data: {json}\n\n");
-        let _ = write!(self.writer, "{:x}\r\n{event}\r\n", event.len())
-            .and_then(|()| self.writer.flush());
+        let _ = write!(self.writer, "{:x}\r\n{event}\r\n", event.len()).and_then(|()| self.writer.flush());
     }
 
     /// Ends the exchange with one line of JSON. A client that has left is no one's loss.
@@ -92,21 +85,9 @@ impl Exchange {
             let kind = (!json.is_empty()).then(|| ("Content-Type", "application/json".to_owned()));
             let headers = self.response_headers.into_iter().chain(kind);
             let headers = headers.filter_map(|(name, value)| Header::from_bytes(name, value).ok());
-            Response::new(
-                status.into(),
-                headers.collect(),
-                json.as_bytes(),
-                Some(json.len()),
-                None,
-            )
-            .with_chunked_threshold(usize::MAX)
-            .raw_print(
-                &mut self.writer,
-                HTTPVersion(1, 1),
-                &[],
-                self.method == "HEAD",
-                None,
-            )
+            Response::new(status.into(), headers.collect(), json.as_bytes(), Some(json.len()), None)
+                .with_chunked_threshold(usize::MAX)
+                .raw_print(&mut self.writer, HTTPVersion(1, 1), &[], self.method == "HEAD", None)
         }
         .and_then(|()| self.writer.flush());
     }
@@ -127,10 +108,7 @@ impl Exchange {
         if self.method != "POST" {
             return self.only_post();
         }
-        let answer = self
-            .take_json()
-            .and_then(parse)
-            .and_then(|request| relay.call(request, &mut self));
+        let answer = self.take_json().and_then(parse).and_then(|request| relay.call(request, &mut self));
         let Answer { status, body } = answer.unwrap_or_else(Answer::from);
         self.respond(status, body);
     }
@@ -144,15 +122,9 @@ impl Caller for Exchange {
     /// tiny_http hides a disconnect, so this looks at the client's own socket.
     fn gone(&self) -> bool {
         let stream = &self.client.stream;
-        match stream
-            .set_read_timeout(Some(Duration::from_micros(1)))
-            .and_then(|()| stream.peek(&mut [0]))
-        {
+        match stream.set_read_timeout(Some(Duration::from_micros(1))).and_then(|()| stream.peek(&mut [0])) {
             Ok(count) => count == 0,
-            Err(error) => !matches!(
-                error.kind(),
-                ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted
-            ),
+            Err(error) => !matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted),
         }
     }
 }
@@ -165,19 +137,13 @@ fn parse(body: Vec<u8>) -> Result<Request, Error> {
         Err("it must be a JSON object".to_owned())
     };
     parsed.map_err(|cause| {
-        Error::new(
-            Code::BadRequest,
-            format!("the body is not a request: {cause:.400}"),
-        )
-        .hint(r#"for example {"method":"click","params":{"target":"e5"}}"#)
+        Error::new(Code::BadRequest, format!("the body is not a request: {cause:.400}"))
+            .hint(r#"for example {"method":"click","params":{"target":"e5"}}"#)
     })
 }
 
 fn find<'a>(headers: &'a [Header], name: &'static str) -> Option<&'a str> {
-    headers
-        .iter()
-        .find(|header| header.field.equiv(name))
-        .map(|header| header.value.as_str())
+    headers.iter().find(|header| header.field.equiv(name)).map(|header| header.value.as_str())
 }
 
 /// How deep JSON nests. serde_json counts this only for the parts that it builds.

@@ -71,11 +71,7 @@ impl Server {
         files::write(&run_file("token"), token.as_bytes())?;
         let (http, inner) = wire::Inner::listen(run_file("sock"))?;
         let guard = Arc::new(guard::Guard::new(Relay::new(config), token, inner));
-        Ok(Self {
-            listener,
-            http,
-            guard,
-        })
+        Ok(Self { listener, http, guard })
     }
 
     pub fn port(&self) -> u16 {
@@ -84,11 +80,7 @@ impl Server {
 
     /// Serves until tiny_http fails. `other` gets each request that is not for `/rpc` or `/relay`.
     pub fn run(self, other: impl Fn(&Relay, Exchange) + Send + Sync + 'static) -> io::Result<()> {
-        let Self {
-            listener,
-            http,
-            guard,
-        } = self;
+        let Self { listener, http, guard } = self;
         let front = Arc::clone(&guard);
         thread::Builder::new().spawn(move || front.accept(&listener))?;
         let other = Arc::new(other);

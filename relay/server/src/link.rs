@@ -90,10 +90,7 @@ impl Link {
 
     /// Gives up on a call, and says whether the browser may have seen it.
     pub fn withdraw(&self, seq: u64) -> bool {
-        let delivered = lock(&self.state)
-            .pending
-            .remove(&seq)
-            .is_none_or(|call| call.unsent.is_none());
+        let delivered = lock(&self.state).pending.remove(&seq).is_none_or(|call| call.unsent.is_none());
         if delivered {
             self.post(ToExtension::Cancel { seq });
         }
@@ -119,25 +116,19 @@ impl Link {
         let mut socket = WebSocket::from_raw_socket(&self.stream, Role::Server, Some(small()));
         let mut beat = Instant::now();
         loop {
-            let wait = beat
-                .checked_duration_since(Instant::now())
-                .ok_or(RecvTimeoutError::Timeout);
+            let wait = beat.checked_duration_since(Instant::now()).ok_or(RecvTimeoutError::Timeout);
             match wait.and_then(|wait| queue.recv_timeout(wait)) {
                 Ok(Outgoing::Frame(frame)) => write(&mut socket, &frame)?,
                 Ok(Outgoing::Call(seq)) => {
                     let mut state = lock(&self.state);
                     let open = !state.closed;
-                    let text = state
-                        .pending
-                        .get_mut(&seq)
-                        .and_then(|call| call.unsent.take_if(|_| open));
+                    let text = state.pending.get_mut(&seq).and_then(|call| call.unsent.take_if(|_| open));
                     drop(state);
                     let large = text.as_ref().is_some_and(|text| text.len() > 1 << 20);
                     text.map_or(Ok(()), |text| socket.send(Message::text(text)))?;
                     if large {
                         // The socket's buffer would stay as large as the largest upload.
-                        socket =
-                            WebSocket::from_raw_socket(&self.stream, Role::Server, Some(small()));
+                        socket = WebSocket::from_raw_socket(&self.stream, Role::Server, Some(small()));
                     }
                 }
                 Err(_) => {
@@ -152,18 +143,12 @@ impl Link {
         loop {
             match read(socket)? {
                 ToRelay::Reply { seq, status, body } => {
-                    let answer = Answer {
-                        status: status.clamp(200, 599),
-                        body: Box::<str>::from(body).into(),
-                    };
+                    let answer = Answer { status: status.clamp(200, 599), body: Box::<str>::from(body).into() };
                     let call = lock(&self.state).pending.remove(&seq);
                     call.map(|call| call.events.send(Event::Reply(answer)));
                 }
                 ToRelay::Waiting { seq, message } => {
-                    lock(&self.state)
-                        .pending
-                        .get(&seq)
-                        .map(|call| call.events.send(Event::Waiting(message)));
+                    lock(&self.state).pending.get(&seq).map(|call| call.events.send(Event::Waiting(message)));
                 }
                 ToRelay::Renamed { name } => lock(&self.browser).name = name,
                 frame @ (ToRelay::Audit { .. } | ToRelay::AuditRead { .. }) => disk.send(frame)?,
@@ -184,12 +169,7 @@ pub(crate) fn serve(relay: &Relay, client: &Client, key: &str, early: Vec<u8>) {
     *lock(&client.idle) = None;
     let id = browser.id.clone();
     let (queue, outgoing) = mpsc::channel();
-    let link = &Arc::new(Link {
-        browser: Mutex::new(browser),
-        state: Mutex::default(),
-        queue,
-        stream,
-    });
+    let link = &Arc::new(Link { browser: Mutex::new(browser), state: Mutex::default(), queue, stream });
     relay.join(link);
     thread::scope(|scope| {
         scope.spawn(move || {
@@ -199,21 +179,14 @@ pub(crate) fn serve(relay: &Relay, client: &Client, key: &str, early: Vec<u8>) {
         // The disk has a thread of its own, so that no reply waits for it.
         let (disk, jobs) = mpsc::sync_channel(1024);
         scope.spawn(move || {
-            jobs.iter()
-                .filter_map(|job| relay.audit.serve(&id, job))
-                .for_each(|frame| link.post(frame))
+            jobs.iter().filter_map(|job| relay.audit.serve(&id, job)).for_each(|frame| link.post(frame))
         });
         let _ = link.read(&mut socket, &disk);
         link.close();
     });
 }
 
-fn pair<'a>(
-    secret: &str,
-    mut stream: &'a TcpStream,
-    key: &str,
-    early: Vec<u8>,
-) -> Result<(Socket<'a>, Browser)> {
+fn pair<'a>(secret: &str, mut stream: &'a TcpStream, key: &str, early: Vec<u8>) -> Result<(Socket<'a>, Browser)> {
     let accept = derive_accept_key(key.as_bytes());
     let response = format!(
         "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Accept: {accept}\r\n\r\n"
@@ -225,24 +198,12 @@ fn pair<'a>(
         return Err("expected hello".into());
     };
     let nonce = random()?;
-    let handshake = Handshake {
-        secret,
-        extension_nonce: &theirs,
-        relay_nonce: &nonce,
-    };
-    write(
-        &mut socket,
-        &ToExtension::Challenge {
-            nonce: nonce.clone(),
-            proof: handshake.prove(Side::Relay),
-        },
-    )?;
+    let handshake = Handshake { secret, extension_nonce: &theirs, relay_nonce: &nonce };
+    write(&mut socket, &ToExtension::Challenge { nonce: nonce.clone(), proof: handshake.prove(Side::Relay) })?;
     match read(&mut socket)? {
         ToRelay::Join { proof, browser } if handshake.verify(Side::Extension, &proof) => {
             let limit = Some(MAX_BODY_BYTES + 1024);
-            socket.set_config(|config| {
-                *config = config.max_message_size(limit).max_frame_size(limit)
-            });
+            socket.set_config(|config| *config = config.max_message_size(limit).max_frame_size(limit));
             Ok((socket, browser))
         }
         _ => Err("not paired".into()),
@@ -251,10 +212,7 @@ fn pair<'a>(
 
 /// The limits for a peer that has proved nothing yet.
 fn small() -> WebSocketConfig {
-    WebSocketConfig::default()
-        .read_buffer_size(16 * 1024)
-        .max_message_size(Some(4096))
-        .max_frame_size(Some(4096))
+    WebSocketConfig::default().read_buffer_size(16 * 1024).max_message_size(Some(4096)).max_frame_size(Some(4096))
 }
 
 fn read(socket: &mut Socket) -> Result<ToRelay> {

@@ -8,8 +8,7 @@ use std::{
 
 use serde_json::{Value, json};
 use tablatch_protocol::{
-    Code, Command, DEFAULT_TIMEOUT_MS, Envelope, Error, Level, MAX_TIMEOUT_MS, Reply, Request,
-    Spec, VERSION,
+    Code, Command, DEFAULT_TIMEOUT_MS, Envelope, Error, Level, MAX_TIMEOUT_MS, Reply, Request, Spec, VERSION,
     link::{Browser, Call},
     spec,
 };
@@ -48,10 +47,7 @@ pub struct Answer {
 impl<T: Into<Envelope>> From<T> for Answer {
     fn from(envelope: T) -> Self {
         let envelope = envelope.into();
-        Self {
-            status: envelope.status(),
-            body: serde_json::to_string(&envelope).unwrap_or_default(),
-        }
+        Self { status: envelope.status(), body: serde_json::to_string(&envelope).unwrap_or_default() }
     }
 }
 
@@ -76,8 +72,7 @@ pub struct Relay {
 
 impl Relay {
     pub(crate) fn new(config: Config) -> Self {
-        let stored =
-            fs::read(files::run_file(&config.home, config.port, "choices")).unwrap_or_default();
+        let stored = fs::read(files::run_file(&config.home, config.port, "choices")).unwrap_or_default();
         Self {
             audit: Audit::new(config.home.join("audit")),
             config,
@@ -90,21 +85,14 @@ impl Relay {
     pub(crate) fn join(&self, link: &Arc<Link>) {
         let id = link.browser().id;
         let mut links = lock(&self.links);
-        links
-            .iter()
-            .filter(|old| old.browser().id == id)
-            .for_each(|old| old.close());
+        links.iter().filter(|old| old.browser().id == id).for_each(|old| old.close());
         links.retain(|link| link.is_open());
         links.push(Arc::clone(link));
         self.joined.notify_all();
     }
 
     fn browsers(&self) -> Vec<Browser> {
-        lock(&self.links)
-            .iter()
-            .filter(|link| link.is_open())
-            .map(|link| link.browser())
-            .collect()
+        lock(&self.links).iter().filter(|link| link.is_open()).map(|link| link.browser()).collect()
     }
 
     /// The relay and its browsers.
@@ -118,24 +106,16 @@ impl Relay {
         let repeatable = reads_only(check(&request)?);
         let timeout = Duration::from_millis(request.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS));
         let deadline = Instant::now() + timeout;
-        let unix_deadline = (SystemTime::now() + timeout)
-            .duration_since(UNIX_EPOCH)
-            .unwrap_or_default();
+        let unix_deadline = (SystemTime::now() + timeout).duration_since(UNIX_EPOCH).unwrap_or_default();
         let mut call = Call {
             seq: 0,
-            agent: request
-                .agent
-                .filter(|name| !name.trim().is_empty())
-                .unwrap_or_else(|| "http".to_owned()),
+            agent: request.agent.filter(|name| !name.trim().is_empty()).unwrap_or_else(|| "http".to_owned()),
             id: request.id.map(|id| id.0),
             method: request.method,
             params: request.params,
             deadline: unix_deadline.as_millis() as u64,
         };
-        let chosen = lock(&self.choices)
-            .iter()
-            .find(|choice| choice.0 == call.agent)
-            .map(|choice| choice.1.clone());
+        let chosen = lock(&self.choices).iter().find(|choice| choice.0 == call.agent).map(|choice| choice.1.clone());
         let named = request.browser.as_deref().map(str::trim);
         let mut link = match self.pick(named.or(chosen.as_deref()), deadline, caller) {
             Err(error) if call.method == "status" && named.is_none() => {
@@ -164,11 +144,7 @@ impl Relay {
                 }
             };
             deliveries += u8::from(link.withdraw(call.seq));
-            let cause = if lost {
-                "the link to the browser broke"
-            } else {
-                "the browser did not answer in time"
-            };
+            let cause = if lost { "the link to the browser broke" } else { "the browser did not answer in time" };
             if deliveries > 0 && !repeatable {
                 return Err(Error::new(
                     Code::OutcomeUnknown,
@@ -178,26 +154,18 @@ impl Relay {
             }
             if !lost || deliveries > 1 {
                 let code = if lost { Code::NoBrowser } else { Code::Timeout };
-                return Err(
-                    Error::new(code, format!("{cause}; nothing was changed")).hint("try again")
-                );
+                return Err(Error::new(code, format!("{cause}; nothing was changed")).hint("try again"));
             }
             link = self.pick(Some(&id), deadline, caller)?;
         }
     }
 
-    fn pick(
-        &self,
-        wanted: Option<&str>,
-        deadline: Instant,
-        caller: &dyn Caller,
-    ) -> Result<Arc<Link>, Error> {
+    fn pick(&self, wanted: Option<&str>, deadline: Instant, caller: &dyn Caller) -> Result<Arc<Link>, Error> {
         let give_up = deadline.min(Instant::now() + RECONNECT);
         let link = loop {
             let links = lock(&self.links);
-            let fits = |link: &&Arc<Link>| {
-                link.is_open() && wanted.is_none_or(|name| answers_to(&link.browser(), name))
-            };
+            let fits =
+                |link: &&Arc<Link>| link.is_open() && wanted.is_none_or(|name| answers_to(&link.browser(), name));
             let found: Vec<_> = links.iter().filter(fits).cloned().collect();
             if let [link] = &found[..] {
                 break Arc::clone(link);
@@ -236,11 +204,8 @@ impl Relay {
     }
 
     fn no_match(&self, wanted: Option<&str>, several: bool) -> Error {
-        let names: Vec<_> = self
-            .browsers()
-            .iter()
-            .map(|browser| format!("{:?} (id {:.8})", browser.name, browser.id))
-            .collect();
+        let names: Vec<_> =
+            self.browsers().iter().map(|browser| format!("{:?} (id {:.8})", browser.name, browser.id)).collect();
         let name_one = format!("pass a name or id as `browser`: {}", names.join(", "));
         match wanted {
             _ if several => Error::new(Code::AmbiguousBrowser, "several browsers are connected").hint(name_one),
@@ -257,13 +222,10 @@ impl Relay {
     fn status(&self, why: &Error) -> Answer {
         let (port, hint) = (self.config.port, why.hint.as_deref().unwrap_or_default());
         let browsers = self.browsers();
-        Reply::new(format!(
-            "relay {VERSION} on 127.0.0.1:{port}\n{}\nhint: {hint}",
-            why.message
-        ))
-        .with("connected", why.code == Code::AmbiguousBrowser)
-        .with("browsers", json!(browsers))
-        .into()
+        Reply::new(format!("relay {VERSION} on 127.0.0.1:{port}\n{}\nhint: {hint}", why.message))
+            .with("connected", why.code == Code::AmbiguousBrowser)
+            .with("browsers", json!(browsers))
+            .into()
     }
 }
 
@@ -280,32 +242,18 @@ fn cancelled() -> Error {
 /// Refuses what no browser could take, without waiting for one.
 fn check(request: &Request) -> Result<&'static Spec, Error> {
     let bad = |message: String| Err(Error::new(Code::BadRequest, message));
-    if request
-        .timeout_ms
-        .is_some_and(|ms| !(1..=MAX_TIMEOUT_MS).contains(&ms))
-    {
+    if request.timeout_ms.is_some_and(|ms| !(1..=MAX_TIMEOUT_MS).contains(&ms)) {
         return bad(format!("timeout_ms must be from 1 to {MAX_TIMEOUT_MS}"));
     }
-    let labels = [
-        ("agent", request.agent.as_deref()),
-        ("browser", request.browser.as_deref()),
-        ("id", request.id.as_deref()),
-    ];
-    if let Some((name, _)) = labels
-        .iter()
-        .find(|label| label.1.unwrap_or_default().chars().count() > limits::LABEL_CHARS)
+    let labels =
+        [("agent", request.agent.as_deref()), ("browser", request.browser.as_deref()), ("id", request.id.as_deref())];
+    if let Some((name, _)) =
+        labels.iter().find(|label| label.1.unwrap_or_default().chars().count() > limits::LABEL_CHARS)
     {
-        return bad(format!(
-            "{name} may have {} characters",
-            limits::LABEL_CHARS
-        ));
+        return bad(format!("{name} may have {} characters", limits::LABEL_CHARS));
     }
     // Large parameters are left to the extension: parsed, they can take a hundred times their size.
-    if request
-        .params
-        .as_ref()
-        .is_none_or(|params| params.get().len() <= 16 * 1024)
-    {
+    if request.params.as_ref().is_none_or(|params| params.get().len() <= 16 * 1024) {
         Command::parse(&request.method, request.params.as_deref())?;
     }
     spec(&request.method)

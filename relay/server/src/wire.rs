@@ -20,8 +20,7 @@ pub struct Timed<'a> {
 impl Read for Timed<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let left = self.deadline.checked_duration_since(Instant::now());
-        self.stream
-            .set_read_timeout(Some(left.ok_or(ErrorKind::TimedOut)?))?;
+        self.stream.set_read_timeout(Some(left.ok_or(ErrorKind::TimedOut)?))?;
         self.stream.read(buffer)
     }
 }
@@ -38,10 +37,7 @@ impl Head {
     pub fn read(reader: &mut impl BufRead) -> Result<Self, Error> {
         let too_large = || {
             let (bytes, count) = (limits::HEAD_BYTES, limits::HEADERS);
-            Error::new(
-                Code::TooLarge,
-                format!("a request may have {count} headers of {bytes} bytes in all"),
-            )
+            Error::new(Code::TooLarge, format!("a request may have {count} headers of {bytes} bytes in all"))
         };
         let mut bytes = Vec::new();
         loop {
@@ -49,10 +45,7 @@ impl Head {
             match reader.by_ref().take(room).read_until(b'\n', &mut bytes) {
                 Ok(0) if room == 0 => return Err(too_large()),
                 Ok(0) | Err(_) => {
-                    return Err(Error::new(
-                        Code::BadRequest,
-                        "the headers did not all arrive",
-                    ));
+                    return Err(Error::new(Code::BadRequest, "the headers did not all arrive"));
                 }
                 Ok(_) => {}
             }
@@ -63,22 +56,17 @@ impl Head {
                 Ok(httparse::Status::Complete(_)) => return Ok(Self::from(&request)),
                 Err(httparse::Error::TooManyHeaders) => return Err(too_large()),
                 Err(error) => {
-                    return Err(Error::new(
-                        Code::BadRequest,
-                        format!("this is not HTTP/1.1: {error}"),
-                    ));
+                    return Err(Error::new(Code::BadRequest, format!("this is not HTTP/1.1: {error}")));
                 }
             }
         }
     }
 
     fn from(request: &httparse::Request) -> Self {
-        let headers = request.headers.iter().map(|header| {
-            (
-                header.name.to_ascii_lowercase(),
-                String::from_utf8_lossy(header.value).into_owned(),
-            )
-        });
+        let headers = request
+            .headers
+            .iter()
+            .map(|header| (header.name.to_ascii_lowercase(), String::from_utf8_lossy(header.value).into_owned()));
         let mut head = Self {
             method: request.method.unwrap_or_default().to_owned(),
             target: request.path.unwrap_or_default().to_owned(),
@@ -92,14 +80,11 @@ impl Head {
     /// A repeated header reads as a list, so that no check can pass on one copy alone.
     pub fn get(&self, name: &str) -> Option<String> {
         let named = self.headers.iter().filter(|header| header.0 == name);
-        named
-            .map(|header| header.1.clone())
-            .reduce(|list, value| format!("{list}, {value}"))
+        named.map(|header| header.1.clone()).reduce(|list, value| format!("{list}, {value}"))
     }
 
     pub fn is(&self, name: &str, value: &str) -> bool {
-        self.get(name)
-            .is_some_and(|sent| sent.eq_ignore_ascii_case(value))
+        self.get(name).is_some_and(|sent| sent.eq_ignore_ascii_case(value))
     }
 }
 
@@ -114,8 +99,7 @@ pub fn read_chunked<R: BufRead, E: From<io::Error>>(
     };
     let malformed = || io::Error::new(ErrorKind::InvalidData, "a chunk is malformed or cut short");
     loop {
-        let Ok(httparse::Status::Complete((_, size))) = httparse::parse_chunk_size(&line(reader)?)
-        else {
+        let Ok(httparse::Status::Complete((_, size))) = httparse::parse_chunk_size(&line(reader)?) else {
             return Err(malformed().into());
         };
         take(reader, usize::try_from(size).unwrap_or(usize::MAX))?;
@@ -135,10 +119,7 @@ pub struct Inner(#[cfg(unix)] PathBuf, #[cfg(not(unix))] std::net::SocketAddr);
 impl Inner {
     pub fn listen(path: PathBuf) -> io::Result<(tiny_http::Server, Self)> {
         let _ = std::fs::remove_file(&path);
-        Ok((
-            tiny_http::Server::http_unix(&path).map_err(io::Error::other)?,
-            Self(path),
-        ))
+        Ok((tiny_http::Server::http_unix(&path).map_err(io::Error::other)?, Self(path)))
     }
 
     pub fn connect(&self) -> io::Result<impl Read + Write> {
@@ -152,10 +133,7 @@ impl Inner {
     pub fn listen(_: PathBuf) -> io::Result<(tiny_http::Server, Self)> {
         let listener = std::net::TcpListener::bind("127.0.0.1:0")?;
         let inner = Self(listener.local_addr()?);
-        Ok((
-            tiny_http::Server::from_listener(listener, None).map_err(io::Error::other)?,
-            inner,
-        ))
+        Ok((tiny_http::Server::from_listener(listener, None).map_err(io::Error::other)?, inner))
     }
 
     pub fn connect(&self) -> io::Result<impl Read + Write> {

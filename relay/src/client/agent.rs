@@ -57,28 +57,15 @@ fn process(pid: u32) -> Option<(String, u32)> {
     let (title, rest) = stat.split_once('(')?.1.rsplit_once(')')?;
     // A script's title is its own file name; only the executable shows that it is a shell.
     let executable = std::fs::read_link(format!("/proc/{pid}/exe")).unwrap_or_default();
-    let shell = executable
-        .file_name()
-        .and_then(|name| name.to_str())
-        .filter(|name| WRAPPERS.contains(name));
-    Some((
-        shell.unwrap_or(title).to_owned(),
-        rest.split_whitespace().nth(1)?.parse().ok()?,
-    ))
+    let shell = executable.file_name().and_then(|name| name.to_str()).filter(|name| WRAPPERS.contains(name));
+    Some((shell.unwrap_or(title).to_owned(), rest.split_whitespace().nth(1)?.parse().ok()?))
 }
 
 #[cfg(not(target_os = "linux"))]
 fn process(pid: u32) -> Option<(String, u32)> {
     use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
     let (mut system, pid) = (System::new(), Pid::from_u32(pid));
-    system.refresh_processes_specifics(
-        ProcessesToUpdate::Some(&[pid]),
-        false,
-        ProcessRefreshKind::nothing(),
-    );
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, ProcessRefreshKind::nothing());
     let process = system.process(pid)?;
-    Some((
-        process.name().to_string_lossy().into_owned(),
-        process.parent().map_or(0, Pid::as_u32),
-    ))
+    Some((process.name().to_string_lossy().into_owned(), process.parent().map_or(0, Pid::as_u32)))
 }

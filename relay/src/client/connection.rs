@@ -46,13 +46,8 @@ impl Connection {
         }
         if setting("TABLATCH_TOKEN").is_some() {
             bail!(
-                Error::new(
-                    Code::NoBrowser,
-                    format!("nothing listens on port {}", home.port)
-                )
-                .hint(
-                    "TABLATCH_TOKEN is set, so no relay is started here; bring up the tunnel to it"
-                )
+                Error::new(Code::NoBrowser, format!("nothing listens on port {}", home.port))
+                    .hint("TABLATCH_TOKEN is set, so no relay is started here; bring up the tunnel to it")
             );
         }
         start(home)
@@ -63,34 +58,18 @@ impl Connection {
         let port = home.port;
         let stream = match TcpStream::connect((Ipv4Addr::LOCALHOST, port)) {
             // A reset is a relay that was stopping.
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    ErrorKind::ConnectionRefused | ErrorKind::ConnectionReset
-                ) =>
-            {
+            Err(error) if matches!(error.kind(), ErrorKind::ConnectionRefused | ErrorKind::ConnectionReset) => {
                 return Ok(None);
             }
             connected => connected.with_context(|| format!("cannot connect to port {port}"))?,
         };
         stream.set_nodelay(true)?;
         stream.set_read_timeout(Some(PATIENCE))?;
-        let mut connection = Self {
-            token: String::new(),
-            port,
-            stream: BufReader::new(stream),
-        };
+        let mut connection = Self { token: String::new(), port, stream: BufReader::new(stream) };
         let nonce = random()?;
-        let proof = connection.exchange(
-            "GET",
-            &format!("{PROOF_PATH}{nonce}"),
-            &[],
-            1024,
-            &mut |_| {},
-        );
+        let proof = connection.exchange("GET", &format!("{PROOF_PATH}{nonce}"), &[], 1024, &mut |_| {});
         // A relay stores its token before it answers anyone, so the file is read second.
-        let token =
-            setting("TABLATCH_TOKEN").or_else(|| fs::read_to_string(home.run_file("token")).ok());
+        let token = setting("TABLATCH_TOKEN").or_else(|| fs::read_to_string(home.run_file("token")).ok());
         match (proof, token) {
             (Ok(proof), Some(token)) if identity(&token, &nonce, &port.to_string()).verify(Side::Relay, proof.trim_matches('"')) => {
                 Ok(Some(Self { token, ..connection }))
@@ -106,13 +85,7 @@ impl Connection {
     }
 
     pub fn running(&mut self) -> Result<Running> {
-        Ok(serde_json::from_str(&self.exchange(
-            "GET",
-            "/relay",
-            &[],
-            u64::MAX,
-            &mut |_| {},
-        )?)?)
+        Ok(serde_json::from_str(&self.exchange("GET", "/relay", &[], u64::MAX, &mut |_| {})?)?)
     }
 
     /// Another handle on the socket. Shutting it down cancels the call in progress.
@@ -124,9 +97,7 @@ impl Connection {
     pub fn call(&mut self, request: &Request, waiting: &mut dyn FnMut(&str)) -> Envelope {
         let mut call = || -> Result<Envelope> {
             let timeout = Duration::from_millis(request.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS));
-            self.stream
-                .get_ref()
-                .set_read_timeout(Some(timeout + PATIENCE))?;
+            self.stream.get_ref().set_read_timeout(Some(timeout + PATIENCE))?;
             Ok(serde_json::from_str(&self.exchange(
                 "POST",
                 "/rpc",
@@ -138,16 +109,11 @@ impl Connection {
         call().unwrap_or_else(|error| {
             let (method, cause) = (&request.method, format!("the relay went away ({error})"));
             if spec(method).is_ok_and(reads_only) {
-                return Error::new(Code::NoBrowser, format!("{cause}; nothing was changed"))
-                    .hint("try again")
-                    .into();
+                return Error::new(Code::NoBrowser, format!("{cause}; nothing was changed")).hint("try again").into();
             }
-            Error::new(
-                Code::OutcomeUnknown,
-                format!("{cause}; {method} may or may not have happened"),
-            )
-            .hint("look at the page before you repeat it")
-            .into()
+            Error::new(Code::OutcomeUnknown, format!("{cause}; {method} may or may not have happened"))
+                .hint("look at the page before you repeat it")
+                .into()
         })
     }
 
@@ -159,41 +125,23 @@ impl Connection {
         limit: u64,
         waiting: &mut dyn FnMut(&str),
     ) -> Result<String> {
-        let mut head = format!(
-            "{method} {path} HTTP/1.1\r\nHost: 127.0.0.1:{}\r\n",
-            self.port
-        );
+        let mut head = format!("{method} {path} HTTP/1.1\r\nHost: 127.0.0.1:{}\r\n", self.port);
         if !self.token.is_empty() {
-            head += &format!(
-                "Authorization: Bearer {}\r\nAccept: application/json, text/event-stream\r\n",
-                self.token
-            );
+            head += &format!("Authorization: Bearer {}\r\nAccept: application/json, text/event-stream\r\n", self.token);
         }
         head += &format!("Content-Length: {}\r\n\r\n", body.len());
-        self.stream
-            .get_mut()
-            .write_all(&[head.as_bytes(), body].concat())?;
+        self.stream.get_mut().write_all(&[head.as_bytes(), body].concat())?;
 
         let mut reader = self.stream.by_ref().take(limit);
         let mut head = Vec::new();
         while !head.ends_with(b"\r\n\r\n") {
-            ensure!(
-                reader.read_until(b'\n', &mut head)? > 0,
-                "the connection closed"
-            );
+            ensure!(reader.read_until(b'\n', &mut head)? > 0, "the connection closed");
         }
         let mut headers = [httparse::EMPTY_HEADER; 16];
         httparse::Response::new(&mut headers).parse(&head)?;
         let mut text = String::new();
-        match headers
-            .iter()
-            .find(|header| header.name.eq_ignore_ascii_case("content-length"))
-        {
-            Some(length) => drop(
-                reader
-                    .take(str::from_utf8(length.value)?.parse()?)
-                    .read_to_string(&mut text)?,
-            ),
+        match headers.iter().find(|header| header.name.eq_ignore_ascii_case("content-length")) {
+            Some(length) => drop(reader.take(str::from_utf8(length.value)?.parse()?).read_to_string(&mut text)?),
             // The relay sends one event a chunk, and the last is the envelope.
             None => read_chunked(&mut reader, |reader, size| -> Result<()> {
                 #[derive(Deserialize)]
@@ -223,14 +171,8 @@ pub fn stop(home: &Home) -> Result<bool> {
     let pid = connection.running()?.pid;
     // The relay exits in place of an answer. Its port may outlive this connection by a moment.
     let _ = connection.exchange("POST", "/stop", &[], u64::MAX, &mut |_| {});
-    let still = Connection::existing(home)
-        .ok()
-        .flatten()
-        .and_then(|mut next| next.running().ok());
-    ensure!(
-        still.is_none_or(|relay| relay.pid != pid),
-        "the relay, process {pid}, did not stop"
-    );
+    let still = Connection::existing(home).ok().flatten().and_then(|mut next| next.running().ok());
+    ensure!(still.is_none_or(|relay| relay.pid != pid), "the relay, process {pid}, did not stop");
     Ok(true)
 }
 
@@ -238,10 +180,7 @@ fn start(home: &Home) -> Result<Connection> {
     let log = home.run_file("log");
     let file = files::open(&log, OpenOptions::new().write(true).truncate(true));
     let mut command = Command::new(env::current_exe()?);
-    command
-        .args(["serve", "--detach"])
-        .env("TABLATCH_HOME", &home.dir)
-        .env("TABLATCH_PORT", home.port.to_string());
+    command.args(["serve", "--detach"]).env("TABLATCH_HOME", &home.dir).env("TABLATCH_PORT", home.port.to_string());
     command.stdin(Stdio::null()).stdout(Stdio::null());
     command.stderr(file.with_context(|| format!("cannot write {}", log.display()))?);
     // DETACHED_PROCESS and CREATE_NEW_PROCESS_GROUP: closing the console must not end the relay.

@@ -33,23 +33,14 @@ pub fn value(spec: &Spec, param: &Param, mut words: Vec<String>) -> Result<Optio
             "false" | "no" | "off" | "0" | "dismiss" => false.into(),
             _ => bail!("{word:?} is neither true nor false"),
         },
-        Kind::Number => Value::Number(
-            word.trim()
-                .parse()
-                .ok()
-                .with_context(|| format!("{word:?} is not a number"))?,
-        ),
+        Kind::Number => Value::Number(word.trim().parse().ok().with_context(|| format!("{word:?} is not a number"))?),
         Kind::Text if piped && word == "-" => text(io::stdin())?.into(),
-        Kind::Text if param.name == "url" && matches!(spec.name, "open" | "navigate") => {
-            address(word).into()
-        }
+        Kind::Text if param.name == "url" && matches!(spec.name, "open" | "navigate") => address(word).into(),
         Kind::Text if !param.choices.is_empty() => word.trim().to_lowercase().into(),
         Kind::Text => word.as_str().into(),
-        Kind::Texts if !param.choices.is_empty() => words
-            .iter()
-            .flat_map(|word| word.split([',', '+']))
-            .map(|word| word.trim().to_lowercase())
-            .collect(),
+        Kind::Texts if !param.choices.is_empty() => {
+            words.iter().flat_map(|word| word.split([',', '+'])).map(|word| word.trim().to_lowercase()).collect()
+        }
         Kind::Texts => words.into(),
         Kind::Files => files(words.iter().map(Path::new))?,
         Kind::Json => return json(word, param.name == "steps").map(Some),
@@ -60,10 +51,7 @@ pub fn value(spec: &Spec, param: &Param, mut words: Vec<String>) -> Result<Optio
 /// Reads text as editors save it: a byte order mark is dropped.
 pub fn text(source: impl Read) -> Result<String> {
     let text = io::read_to_string(source.take(MAX_BODY_BYTES as u64 + 1))?;
-    ensure!(
-        text.len() <= MAX_BODY_BYTES,
-        "it is over {MAX_BODY_BYTES} bytes"
-    );
+    ensure!(text.len() <= MAX_BODY_BYTES, "it is over {MAX_BODY_BYTES} bytes");
     let text = text.trim_start_matches('\u{feff}');
     ensure!(!text.trim().is_empty(), "it is empty");
     Ok(text.to_owned())
@@ -74,9 +62,7 @@ fn json(word: &str, steps: bool) -> Result<Box<RawValue>> {
     let text = match word {
         "-" => text(io::stdin()).context("standard input")?,
         _ if word.trim_start().starts_with(['{', '[']) => word.to_owned(),
-        _ => {
-            text(File::open(word).with_context(|| format!("{word:?} is neither JSON nor a file"))?)?
-        }
+        _ => text(File::open(word).with_context(|| format!("{word:?} is neither JSON nor a file"))?)?,
     };
     if !steps || text.trim_start().starts_with('[') {
         return Ok(serde_json::from_str(&text)?);
@@ -85,9 +71,7 @@ fn json(word: &str, steps: bool) -> Result<Box<RawValue>> {
     if let (Some(steps), 1) = (whole.get("steps"), whole.len()) {
         return Ok(steps.clone());
     }
-    let lines: Result<Vec<Box<RawValue>>, _> = serde_json::Deserializer::from_str(&text)
-        .into_iter()
-        .collect();
+    let lines: Result<Vec<Box<RawValue>>, _> = serde_json::Deserializer::from_str(&text).into_iter().collect();
     Ok(to_raw_value(&lines?)?)
 }
 
@@ -99,15 +83,9 @@ pub fn files<'a>(paths: impl Iterator<Item = &'a Path>) -> Result<Value> {
         let about = fs::metadata(path).with_context(cannot)?;
         ensure!(about.is_file(), "{} is not a file", path.display());
         total += about.len();
-        ensure!(
-            total <= MAX_UPLOAD_BYTES as u64,
-            "an upload may have {} MB in all",
-            MAX_UPLOAD_BYTES >> 20
-        );
+        ensure!(total <= MAX_UPLOAD_BYTES as u64, "an upload may have {} MB in all", MAX_UPLOAD_BYTES >> 20);
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        Ok(
-            json!({ "name": name, "base64": BASE64_STANDARD.encode(fs::read(path).with_context(cannot)?) }),
-        )
+        Ok(json!({ "name": name, "base64": BASE64_STANDARD.encode(fs::read(path).with_context(cannot)?) }))
     };
     paths.map(file).collect()
 }
@@ -119,17 +97,12 @@ pub fn address(typed: &str) -> String {
         // `localhost:3000` parses too, with the port as its path.
         !url.cannot_be_a_base() || !url.path().starts_with(|c: char| c.is_ascii_digit())
     });
-    if has_scheme
-        || typed.starts_with(['/', '.', '#', '?'])
-        || ["back", "forward", "reload"].contains(&typed)
-    {
+    if has_scheme || typed.starts_with(['/', '.', '#', '?']) || ["back", "forward", "reload"].contains(&typed) {
         return typed.to_owned();
     }
     let plain = format!("http://{typed}");
     match Url::parse(&plain).as_ref().map(Url::host) {
-        Ok(Some(Host::Domain(name)))
-            if name.trim_end_matches('.').rsplit('.').next() != Some("localhost") =>
-        {
+        Ok(Some(Host::Domain(name))) if name.trim_end_matches('.').rsplit('.').next() != Some("localhost") => {
             format!("https://{typed}")
         }
         Ok(_) => plain,
@@ -144,10 +117,7 @@ mod tests {
     #[test]
     fn addresses_get_the_scheme_that_a_person_means() {
         for (typed, meant) in [
-            (
-                " example.com/a?b=http://c ",
-                "https://example.com/a?b=http://c",
-            ),
+            (" example.com/a?b=http://c ", "https://example.com/a?b=http://c"),
             ("example.com:8443", "https://example.com:8443"),
             ("localhost:3000/app", "http://localhost:3000/app"),
             ("App.Localhost", "http://App.Localhost"),

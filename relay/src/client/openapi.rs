@@ -6,36 +6,22 @@ use tablatch_server::limits;
 
 pub fn document(port: u16) -> Value {
     let reference = |name: &str| format!("#/components/schemas/{name}");
-    let content =
-        |name: &str| json!({ "application/json": { "schema": { "$ref": reference(name) } } });
-    let mapping: Map<_, _> = TABLE
-        .iter()
-        .map(|spec| (spec.name.to_owned(), reference(spec.name).into()))
-        .collect();
+    let content = |name: &str| json!({ "application/json": { "schema": { "$ref": reference(name) } } });
+    let mapping: Map<_, _> = TABLE.iter().map(|spec| (spec.name.to_owned(), reference(spec.name).into())).collect();
 
-    let mut schemas: Map<_, _> = TABLE
-        .iter()
-        .map(|spec| (spec.name.to_owned(), request(spec)))
-        .collect();
-    let choices: Vec<_> = mapping
-        .values()
-        .map(|path| json!({ "$ref": path }))
-        .collect();
-    schemas.insert("Request".to_owned(), json!({ "oneOf": choices, "discriminator": { "propertyName": "method", "mapping": mapping } }));
-    schemas.extend([
-        ("Reply".to_owned(), envelope(true)),
-        ("Failure".to_owned(), envelope(false)),
-    ]);
+    let mut schemas: Map<_, _> = TABLE.iter().map(|spec| (spec.name.to_owned(), request(spec))).collect();
+    let choices: Vec<_> = mapping.values().map(|path| json!({ "$ref": path })).collect();
+    schemas.insert(
+        "Request".to_owned(),
+        json!({ "oneOf": choices, "discriminator": { "propertyName": "method", "mapping": mapping } }),
+    );
+    schemas.extend([("Reply".to_owned(), envelope(true)), ("Failure".to_owned(), envelope(false))]);
 
-    let mut responses =
-        json!({ "200": { "description": "The command worked.", "content": content("Reply") } });
+    let mut responses = json!({ "200": { "description": "The command worked.", "content": content("Reply") } });
     for status in Code::ALL.iter().map(|code| code.status()) {
         let codes = Code::ALL.iter().filter(|code| code.status() == status);
-        let lines: Vec<_> = codes
-            .map(|code| format!("`{}`: {}", code.name(), code.meaning()))
-            .collect();
-        responses[status.to_string()] =
-            json!({ "description": lines.join("\n\n"), "content": content("Failure") });
+        let lines: Vec<_> = codes.map(|code| format!("`{}`: {}", code.name(), code.meaning())).collect();
+        responses[status.to_string()] = json!({ "description": lines.join("\n\n"), "content": content("Failure") });
     }
     json!({
         "openapi": "3.1.0",
@@ -60,16 +46,9 @@ fn request(spec: &Spec) -> Value {
     for key in ["$schema", "title", "description"] {
         params.remove(key);
     }
-    let required = if params.get("required").is_some() {
-        json!(["method", "params"])
-    } else {
-        json!(["method"])
-    };
+    let required = if params.get("required").is_some() { json!(["method", "params"]) } else { json!(["method"]) };
     let label = |description| json!({ "type": "string", "maxLength": limits::LABEL_CHARS, "description": description });
-    let needs = spec
-        .level
-        .map(|level| format!(" Needs the level `{level}`."))
-        .unwrap_or_default();
+    let needs = spec.level.map(|level| format!(" Needs the level `{level}`.")).unwrap_or_default();
     json!({
         "type": "object",
         "description": format!("{}{needs}", spec.help),

@@ -32,9 +32,7 @@ fn inert(text: &str) -> String {
         for c in line.chars() {
             match c {
                 '\t' => shown.push(c),
-                _ if c.is_control() || matches!(c, '\u{202d}' | '\u{202e}') => {
-                    shown += &format!("\\u{:04x}", c as u32)
-                }
+                _ if c.is_control() || matches!(c, '\u{202d}' | '\u{202e}') => shown += &format!("\\u{:04x}", c as u32),
                 _ => shown.push(c),
             }
         }
@@ -44,9 +42,7 @@ fn inert(text: &str) -> String {
 }
 
 pub fn as_error(error: anyhow::Error) -> Error {
-    error
-        .downcast()
-        .unwrap_or_else(|error| Error::new(Code::Internal, format!("{error:#}")))
+    error.downcast().unwrap_or_else(|error| Error::new(Code::Internal, format!("{error:#}")))
 }
 
 /// Reports the failure of a command that is not a method.
@@ -67,10 +63,7 @@ pub fn exit_code(code: Code) -> u8 {
 }
 
 pub fn report(method: &str, mut envelope: Envelope, json: bool, out: Option<&PathBuf>) -> ExitCode {
-    let mut code = envelope
-        .error
-        .as_ref()
-        .map_or(ExitCode::SUCCESS, |error| exit_code(error.code).into());
+    let mut code = envelope.error.as_ref().map_or(ExitCode::SUCCESS, |error| exit_code(error.code).into());
     match deliver(method, &mut envelope, json, out) {
         Ok(true) => return code,
         Ok(false) => {}
@@ -86,19 +79,11 @@ pub fn report(method: &str, mut envelope: Envelope, json: bool, out: Option<&Pat
 }
 
 /// Writes the file that a reply calls for, and says whether that leaves nothing to print.
-fn deliver(
-    method: &str,
-    envelope: &mut Envelope,
-    json: bool,
-    out: Option<&PathBuf>,
-) -> Result<bool> {
+fn deliver(method: &str, envelope: &mut Envelope, json: bool, out: Option<&PathBuf>) -> Result<bool> {
     let piped = out.is_some_and(|out| out == Path::new("-"));
     match (attachment(envelope)?, out) {
         (Some(bytes), _) if piped => {
-            ensure!(
-                !io::stdout().is_terminal(),
-                "standard output is a terminal; name a file"
-            );
+            ensure!(!io::stdout().is_terminal(), "standard output is a terminal; name a file");
             io::stdout().write_all(&bytes)?;
             Ok(true)
         }
@@ -106,16 +91,10 @@ fn deliver(
         (Some(_), _) => save(method, envelope, out).map(|()| false),
         (None, Some(out)) if envelope.ok => {
             // `text` has the content by itself, which is what a CSV or Markdown file should hold.
-            let content = envelope
-                .data
-                .as_ref()
-                .filter(|_| method == "text")
-                .and_then(|data| data.get("content")?.as_str());
-            let text = if json {
-                serde_json::to_string(envelope)?
-            } else {
-                content.unwrap_or(&envelope.text).to_owned()
-            };
+            let content =
+                envelope.data.as_ref().filter(|_| method == "text").and_then(|data| data.get("content")?.as_str());
+            let text =
+                if json { serde_json::to_string(envelope)? } else { content.unwrap_or(&envelope.text).to_owned() };
             if piped {
                 say(&text);
             } else {
@@ -130,13 +109,8 @@ fn deliver(
 }
 
 fn attachment(envelope: &Envelope) -> Result<Option<Vec<u8>>> {
-    let base64 = envelope
-        .data
-        .as_ref()
-        .and_then(|data| data.get("base64")?.as_str());
-    Ok(base64
-        .map(|text| BASE64_STANDARD.decode(text))
-        .transpose()?)
+    let base64 = envelope.data.as_ref().and_then(|data| data.get("base64")?.as_str());
+    Ok(base64.map(|text| BASE64_STANDARD.decode(text)).transpose()?)
 }
 
 fn write(path: &Path, bytes: &[u8]) -> Result<()> {
@@ -155,21 +129,11 @@ pub fn save(method: &str, envelope: &mut Envelope, out: Option<&PathBuf>) -> Res
         Some("application/pdf") => "pdf",
         _ => "bin",
     };
-    let path = out
-        .cloned()
-        .map_or_else(|| capture_path(method, extension), Ok)?;
+    let path = out.cloned().map_or_else(|| capture_path(method, extension), Ok)?;
     write(&path, &bytes)?;
-    let named = path.extension().map(|named| {
-        named
-            .to_string_lossy()
-            .to_lowercase()
-            .replace("jpeg", "jpg")
-    });
+    let named = path.extension().map(|named| named.to_string_lossy().to_lowercase().replace("jpeg", "jpg"));
     if named.is_some_and(|named| named != extension) {
-        warn(&format!(
-            "note: the file holds {} data, whatever its name says",
-            extension.to_uppercase()
-        ));
+        warn(&format!("note: the file holds {} data, whatever its name says", extension.to_uppercase()));
     }
     data.remove("base64");
     data.insert("path".to_owned(), path.to_string_lossy().into());
@@ -181,11 +145,7 @@ fn capture_path(method: &str, extension: &str) -> Result<PathBuf> {
     let dir = Home::from_env()?.dir.join("captures");
     files::create_dir(&dir)?;
     for entry in fs::read_dir(&dir)?.flatten() {
-        let age = entry
-            .metadata()
-            .and_then(|about| about.modified())
-            .ok()
-            .and_then(|time| time.elapsed().ok());
+        let age = entry.metadata().and_then(|about| about.modified()).ok().and_then(|time| time.elapsed().ok());
         if age > Some(Duration::from_secs(24 * 60 * 60)) {
             let _ = fs::remove_file(entry.path());
         }

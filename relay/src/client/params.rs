@@ -32,21 +32,13 @@ pub fn of(spec: &Spec) -> Vec<Param> {
     let mut params: Vec<_> = properties
         .map(|(name, property)| Param {
             name: name.clone(),
-            help: property["description"]
-                .as_str()
-                .unwrap_or_default()
-                .to_owned(),
+            help: property["description"].as_str().unwrap_or_default().to_owned(),
             kind: kind(name, property),
             required: texts(&schema["required"]).contains(name),
             choices: [texts(&property["enum"]), texts(&property["items"]["enum"])].concat(),
         })
         .collect();
-    params.sort_by_key(|param| {
-        spec.positional
-            .iter()
-            .position(|name| *name == param.name)
-            .unwrap_or(usize::MAX)
-    });
+    params.sort_by_key(|param| spec.positional.iter().position(|name| *name == param.name).unwrap_or(usize::MAX));
     params
 }
 
@@ -66,12 +58,6 @@ fn kind(name: &str, property: &Value) -> Kind {
 
 /// The strings of a value that is one string or a list.
 fn texts(value: &Value) -> Vec<String> {
-    let items = value
-        .as_array()
-        .map_or(std::slice::from_ref(value), Vec::as_slice);
-    items
-        .iter()
-        .filter_map(Value::as_str)
-        .map(str::to_owned)
-        .collect()
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    items.iter().filter_map(Value::as_str).map(str::to_owned).collect()
 }

@@ -26,10 +26,7 @@ On the command line, the parameters in a usage line are given bare and the rest 
 
 fn reference() -> Result<String, std::fmt::Error> {
     let mut page = INTRO.to_owned();
-    writeln!(
-        page,
-        "\n## Methods\n\n| Method | Level | Does |\n|---|---|---|"
-    )?;
+    writeln!(page, "\n## Methods\n\n| Method | Level | Does |\n|---|---|---|")?;
     for spec in TABLE {
         writeln!(
             page,
@@ -43,21 +40,9 @@ fn reference() -> Result<String, std::fmt::Error> {
         let params = params::of(spec);
         let bare = params.iter().take(spec.positional.len());
         let usage: String = bare
-            .map(|param| {
-                if param.required {
-                    format!(" {}", param.name)
-                } else {
-                    format!(" [{}]", param.name)
-                }
-            })
+            .map(|param| if param.required { format!(" {}", param.name) } else { format!(" [{}]", param.name) })
             .collect();
-        writeln!(
-            page,
-            "\n### {0}\n\n{1} Usage: `tablatch {0}{2}`\n",
-            spec.name,
-            spec.help,
-            usage.to_uppercase()
-        )?;
+        writeln!(page, "\n### {0}\n\n{1} Usage: `tablatch {0}{2}`\n", spec.name, spec.help, usage.to_uppercase())?;
         writeln!(page, "```sh\n{}\n```", cli::example(spec, &params))?;
         if !params.is_empty() {
             writeln!(page, "\n| Parameter | Type | Meaning |\n|---|---|---|")?;
@@ -84,36 +69,17 @@ fn reference() -> Result<String, std::fmt::Error> {
             )?;
         }
     }
-    writeln!(
-        page,
-        "\n## Options of every method\n\n| Option | Meaning |\n|---|---|"
-    )?;
+    writeln!(page, "\n## Options of every method\n\n| Option | Meaning |\n|---|---|")?;
     for arg in cli::shared_args() {
-        let value = arg
-            .get_value_names()
-            .map(|names| format!(" {}", names[0]))
-            .unwrap_or_default();
-        writeln!(
-            page,
-            "| `--{}{value}` | {} |",
-            arg.get_id(),
-            arg.get_help().unwrap()
-        )?;
+        let value = arg.get_value_names().map(|names| format!(" {}", names[0])).unwrap_or_default();
+        writeln!(page, "| `--{}{value}` | {} |", arg.get_id(), arg.get_help().unwrap())?;
     }
     writeln!(page, "\n## Other commands\n\n| Command | Does |\n|---|---|")?;
     for command in crate::everything(false).get_subcommands().skip(TABLE.len()) {
         let usage = command.clone().render_usage().to_string();
-        writeln!(
-            page,
-            "| `{}` | {} |",
-            usage.trim_start_matches("Usage: "),
-            command.get_about().unwrap()
-        )?;
+        writeln!(page, "| `{}` | {} |", usage.trim_start_matches("Usage: "), command.get_about().unwrap())?;
     }
-    writeln!(
-        page,
-        "\n## Errors\n\n| Code | HTTP status | Exit code | Meaning |\n|---|---|---|---|"
-    )?;
+    writeln!(page, "\n## Errors\n\n| Code | HTTP status | Exit code | Meaning |\n|---|---|---|---|")?;
     for code in Code::ALL {
         writeln!(
             page,
@@ -129,17 +95,11 @@ fn reference() -> Result<String, std::fmt::Error> {
 
 #[test]
 fn the_command_reference_is_current() {
-    let (path, page) = (
-        concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/commands.md"),
-        reference().unwrap(),
-    );
+    let (path, page) = (concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/commands.md"), reference().unwrap());
     if env::var_os("UPDATE").is_some() {
         fs::write(path, &page).unwrap();
     }
-    assert!(
-        fs::read_to_string(path).unwrap() == page,
-        "run: UPDATE=1 cargo test -p tablatch reference"
-    );
+    assert!(fs::read_to_string(path).unwrap() == page, "run: UPDATE=1 cargo test -p tablatch reference");
 }
 
 #[test]

@@ -22,20 +22,11 @@ pub fn run(home: &Home) -> Result<()> {
     ensure!(
         relay.version == VERSION && (relay.build == BUILD || setting("TABLATCH_TOKEN").is_some()),
         broken(
-            format!(
-                "the relay that runs is another build ({}) than this program ({VERSION})",
-                relay.version
-            ),
+            format!("the relay that runs is another build ({}) than this program ({VERSION})", relay.version),
             "run `tablatch install`"
         )
     );
-    ok(
-        "relay",
-        &format!(
-            "{VERSION} on 127.0.0.1:{}, process {}",
-            home.port, relay.pid
-        ),
-    );
+    ok("relay", &format!("{VERSION} on 127.0.0.1:{}, process {}", home.port, relay.pid));
 
     // This waits a few seconds for a browser to join.
     status(&mut connection, None)?;
@@ -54,17 +45,11 @@ pub fn run(home: &Home) -> Result<()> {
         ensure!(
             browser.version == VERSION && browser.build == relay.build,
             broken(
-                format!(
-                    "the extension in {:?} is another build ({}) than the relay",
-                    browser.name, browser.version
-                ),
+                format!("the extension in {:?} is another build ({}) than the relay", browser.name, browser.version),
                 "run `tablatch install`, or start `tablatch launch` again if that is where the browser came from"
             )
         );
-        ok(
-            "extension",
-            &format!("{VERSION} in {:?} (id {:.8})", browser.name, browser.id),
-        );
+        ok("extension", &format!("{VERSION} in {:?} (id {:.8})", browser.name, browser.id));
         switches(&status(&mut connection, Some(browser))?)?;
     }
     say("Everything works.");
@@ -74,17 +59,10 @@ pub fn run(home: &Home) -> Result<()> {
 fn files(home: &Home) -> Result<()> {
     home.secret()?;
     let installed = home.installed();
-    let pairing = installed
-        .as_ref()
-        .map(|installed| installed.dir.join(tablatch_protocol::link::PAIRING_FILE));
-    for path in [
-        home.secret_file(),
-        home.run_file("token"),
-        home.dir.join("run"),
-        home.dir.join("audit"),
-    ]
-    .iter()
-    .chain(&pairing)
+    let pairing = installed.as_ref().map(|installed| installed.dir.join(tablatch_protocol::link::PAIRING_FILE));
+    for path in [home.secret_file(), home.run_file("token"), home.dir.join("run"), home.dir.join("audit")]
+        .iter()
+        .chain(&pairing)
     {
         ensure!(
             !exposed(path),
@@ -104,24 +82,12 @@ fn files(home: &Home) -> Result<()> {
     else {
         bail!(broken(format!("files are missing from {dir}"), reinstall));
     };
-    ensure!(
-        pairing.build == BUILD,
-        broken(
-            format!("{dir} holds another build of the extension"),
-            reinstall
-        )
-    );
-    ensure!(
-        pairing.secret == home.secret()?,
-        broken(format!("{dir} is paired with another relay"), reinstall)
-    );
+    ensure!(pairing.build == BUILD, broken(format!("{dir} holds another build of the extension"), reinstall));
+    ensure!(pairing.secret == home.secret()?, broken(format!("{dir} is paired with another relay"), reinstall));
     ensure!(
         pairing.port == home.port,
         broken(
-            format!(
-                "the extension dials port {} and TABLATCH_PORT is {}",
-                pairing.port, home.port
-            ),
+            format!("the extension dials port {} and TABLATCH_PORT is {}", pairing.port, home.port),
             "unset TABLATCH_PORT, or run `tablatch install` with it"
         )
     );
@@ -139,10 +105,7 @@ fn switches(status: &Value) -> Result<()> {
         )
     );
     if let Some(error) = status["storage_error"].as_str() {
-        bail!(broken(
-            error.to_owned(),
-            "free some space on the disk that holds the browser's profile"
-        ));
+        bail!(broken(error.to_owned(), "free some space on the disk that holds the browser's profile"));
     }
     if let Some(error) = status["audit_error"].as_str() {
         bail!(broken(
@@ -151,9 +114,7 @@ fn switches(status: &Value) -> Result<()> {
         ));
     }
     if status["debugger"] == false {
-        say(
-            "note  debugger   off in the popup: input is synthetic, and screenshots, console and eval are refused",
-        );
+        say("note  debugger   off in the popup: input is synthetic, and screenshots, console and eval are refused");
     } else {
         ok("debugger", "on");
     }
@@ -187,8 +148,7 @@ fn broken(what: String, fix: &str) -> anyhow::Error {
 
 #[cfg(unix)]
 fn exposed(path: &Path) -> bool {
-    path.metadata()
-        .is_ok_and(|about| std::os::unix::fs::MetadataExt::mode(&about) & 0o077 != 0)
+    path.metadata().is_ok_and(|about| std::os::unix::fs::MetadataExt::mode(&about) & 0o077 != 0)
 }
 
 #[cfg(not(unix))]

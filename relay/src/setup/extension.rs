@@ -12,11 +12,7 @@ include!(concat!(env!("OUT_DIR"), "/extension.rs"));
 
 /// Writes the unpacked extension, paired with this home's relay.
 pub fn write(home: &Home, dir: &Path) -> Result<()> {
-    let pairing = serde_json::to_vec(&Pairing {
-        port: home.port,
-        secret: home.secret()?,
-        build: BUILD.to_owned(),
-    })?;
+    let pairing = serde_json::to_vec(&Pairing { port: home.port, secret: home.secret()?, build: BUILD.to_owned() })?;
     // The pairing goes last: a running extension reloads itself when it sees another build there.
     for (name, bytes) in FILES.iter().copied().chain([(PAIRING_FILE, &pairing[..])]) {
         let path = dir.join(name);

@@ -16,11 +16,7 @@ use crate::{
 
 pub fn install(home: &Home, dir: Option<&PathBuf>) -> Result<()> {
     let earlier = home.installed().map(|installed| installed.dir);
-    let dir = path::absolute(
-        dir.cloned()
-            .or(earlier.clone())
-            .unwrap_or_else(|| home.dir.join("extension")),
-    )?;
+    let dir = path::absolute(dir.cloned().or(earlier.clone()).unwrap_or_else(|| home.dir.join("extension")))?;
     let upgrade = extension::pairing(&dir).is_some();
     let ours = upgrade || dir == home.dir.join("extension") || earlier.as_ref() == Some(&dir);
     ensure!(
@@ -29,30 +25,19 @@ pub fn install(home: &Home, dir: Option<&PathBuf>) -> Result<()> {
         dir.display()
     );
     extension::write(home, &dir)?;
-    files::write(
-        &home.install_file(),
-        &serde_json::to_vec(&Installed {
-            dir: dir.clone(),
-            port: home.port,
-        })?,
-    )?;
+    files::write(&home.install_file(), &serde_json::to_vec(&Installed { dir: dir.clone(), port: home.port })?)?;
 
     // An extension looks at its folder each time it dials, so a restart is what reloads it.
     let served = home.run_file("token").exists();
-    let running = served
-        .then(|| Connection::existing(home).ok()??.running().ok())
-        .flatten();
-    if running.is_some_and(|relay| {
-        relay.build != BUILD || relay.browsers.iter().any(|browser| browser.build != BUILD)
-    }) {
+    let running = served.then(|| Connection::existing(home).ok()??.running().ok()).flatten();
+    if running.is_some_and(|relay| relay.build != BUILD || relay.browsers.iter().any(|browser| browser.build != BUILD))
+    {
         client::stop(home)?;
         Connection::open(home)?;
     }
     let dir = dir.display();
     say(&if upgrade {
-        format!(
-            "The extension in {dir} is up to date. A browser that has it reloads it and keeps its rules."
-        )
+        format!("The extension in {dir} is up to date. A browser that has it reloads it and keeps its rules.")
     } else {
         format!("Wrote the extension to {dir}")
     });
@@ -78,27 +63,11 @@ pub fn uninstall(home: &Home) -> Result<()> {
                 .take_while(|folder| folder.starts_with(&dir))
                 .for_each(|folder| drop(fs::remove_dir(folder)));
         }
-        ensure!(
-            extension::pairing(&dir).is_none(),
-            "cannot remove the files in {}",
-            dir.display()
-        );
-        say(&format!(
-            "Removed the extension from {}. Remove it on chrome://extensions too.",
-            dir.display()
-        ));
+        ensure!(extension::pairing(&dir).is_none(), "cannot remove the files in {}", dir.display());
+        say(&format!("Removed the extension from {}. Remove it on chrome://extensions too.", dir.display()));
     }
-    let _ = (
-        fs::remove_file(home.install_file()),
-        fs::remove_file(home.secret_file()),
-    );
-    let _ = (
-        fs::remove_dir_all(home.dir.join("run")),
-        fs::remove_dir_all(home.dir.join("captures")),
-    );
-    say(&format!(
-        "The pairing is gone. Any audit files remain in {}.",
-        home.dir.join("audit").display()
-    ));
+    let _ = (fs::remove_file(home.install_file()), fs::remove_file(home.secret_file()));
+    let _ = (fs::remove_dir_all(home.dir.join("run")), fs::remove_dir_all(home.dir.join("captures")));
+    say(&format!("The pairing is gone. Any audit files remain in {}.", home.dir.join("audit").display()));
     Ok(())
 }

@@ -10,16 +10,14 @@ use crate::client::output::say;
 const GUIDE: &str = include_str!("skill.md");
 
 pub fn command() -> Command {
-    Command::new("skill")
-        .about("Print a short guide for agents, or install it as a skill.")
-        .arg(
-            Arg::new("install")
-                .long("install")
-                .value_name("DIR")
-                .num_args(0..=1)
-                .value_parser(value_parser!(PathBuf))
-                .help("Write it to DIR/tablatch/SKILL.md; DIR is ~/.claude/skills by default."),
-        )
+    Command::new("skill").about("Print a short guide for agents, or install it as a skill.").arg(
+        Arg::new("install")
+            .long("install")
+            .value_name("DIR")
+            .num_args(0..=1)
+            .value_parser(value_parser!(PathBuf))
+            .help("Write it to DIR/tablatch/SKILL.md; DIR is ~/.claude/skills by default."),
+    )
 }
 
 pub fn run(args: &ArgMatches) -> Result<()> {

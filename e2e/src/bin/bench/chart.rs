@@ -19,10 +19,8 @@ fn bar(class: &str, y: usize, length: f64, label: &str) -> String {
 }
 
 pub fn draw(results: &Results) -> String {
-    let mut lines = vec![
-        r#"<text x="0" y="16">Median time; shorter is better. Each row has its own scale.</text>"#
-            .to_owned(),
-    ];
+    let mut lines =
+        vec![r#"<text x="0" y="16">Median time; shorter is better. Each row has its own scale.</text>"#.to_owned()];
     let mut y = TOP;
     for row in results.rows() {
         let Some(theirs) = row.fastest_peer() else {
@@ -32,23 +30,9 @@ pub fn draw(results: &Results) -> String {
         let peer = row.peers.iter().find(|peer| peer.timing.median() == theirs);
         let scale = LONGEST / ours.max(theirs);
         lines.extend([
-            format!(
-                r#"<text x="0" y="{}">{}</text>"#,
-                y + 18,
-                row.title.replace('`', "")
-            ),
-            bar(
-                "ours",
-                y,
-                ours * scale,
-                &format!("{} ms, {}", ms(ours), row.ours.tool),
-            ),
-            bar(
-                "peer",
-                y + 15,
-                theirs * scale,
-                &format!("{} ms, {}", ms(theirs), peer.unwrap().tool),
-            ),
+            format!(r#"<text x="0" y="{}">{}</text>"#, y + 18, row.title.replace('`', "")),
+            bar("ours", y, ours * scale, &format!("{} ms, {}", ms(ours), row.ours.tool)),
+            bar("peer", y + 15, theirs * scale, &format!("{} ms, {}", ms(theirs), peer.unwrap().tool)),
         ]);
         y += ROW_HEIGHT;
     }

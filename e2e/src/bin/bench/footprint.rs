@@ -32,11 +32,7 @@ pub fn run(tablatch: &Tablatch, site: &Site, options: &Options) -> Vec<Fact> {
         facts.push(throughput(tablatch, site));
     }
     if options.wants("footprint") {
-        facts.extend([
-            round_trip(tablatch),
-            injected(tablatch, site),
-            size(tablatch),
-        ]);
+        facts.extend([round_trip(tablatch), injected(tablatch, site), size(tablatch)]);
         facts.extend(at_rest(tablatch).into_iter().flatten());
         facts.push(worker_start(tablatch));
     }
@@ -58,10 +54,7 @@ fn throughput(tablatch: &Tablatch, site: &Site) -> Fact {
     let work = |agent: &Agent| {
         let word = fresh_word();
         agent.ok("eval", json!({ "code": format!("window.word = '{word}'") }));
-        expect(
-            &agent.ok("click", json!({ "target": "button" })).text,
-            &word,
-        );
+        expect(&agent.ok("click", json!({ "target": "button" })).text, &word);
         expect(&agent.ok("snapshot", json!({})).text, &word);
     };
     for agent in &agents {
@@ -70,21 +63,10 @@ fn throughput(tablatch: &Tablatch, site: &Site) -> Fact {
     }
     let rate = |agents: &[Agent]| {
         let start = Instant::now();
-        let rounds = |agent| {
-            (0..)
-                .take_while(|_| start.elapsed() < WINDOW)
-                .map(|_| work(agent))
-                .count()
-        };
+        let rounds = |agent| (0..).take_while(|_| start.elapsed() < WINDOW).map(|_| work(agent)).count();
         let rounds: usize = thread::scope(|scope| {
-            let threads: Vec<_> = agents
-                .iter()
-                .map(|agent| scope.spawn(|| rounds(agent)))
-                .collect();
-            threads
-                .into_iter()
-                .map(|thread| thread.join().unwrap())
-                .sum()
+            let threads: Vec<_> = agents.iter().map(|agent| scope.spawn(|| rounds(agent))).collect();
+            threads.into_iter().map(|thread| thread.join().unwrap()).sum()
         });
         3.0 * rounds as f64 / start.elapsed().as_secs_f64()
     };
@@ -94,10 +76,7 @@ fn throughput(tablatch: &Tablatch, site: &Site) -> Fact {
     }
     Fact {
         name: "Eight agents on eight tabs",
-        value: format!(
-            "{all:.0} calls/s against {one:.0} for one: {:.1}×",
-            all / one
-        ),
+        value: format!("{all:.0} calls/s against {one:.0} for one: {:.1}×", all / one),
         target: "1.5×",
         is_met: all >= 1.5 * one,
     }
@@ -105,25 +84,15 @@ fn throughput(tablatch: &Tablatch, site: &Site) -> Fact {
 
 fn round_trip(tablatch: &Tablatch) -> Fact {
     let agent = tablatch.relay.agent("bench");
-    let timing = Timing::of(1_000, |clock| {
-        clock.time(|| agent.ok("status", json!({}))).text
-    });
-    timed(
-        "Round trip, HTTP to the worker and back",
-        &timing,
-        "under 1 ms",
-        1.0,
-    )
+    let timing = Timing::of(1_000, |clock| clock.time(|| agent.ok("status", json!({}))).text);
+    timed("Round trip, HTTP to the worker and back", &timing, "under 1 ms", 1.0)
 }
 
 /// From a message that wakes the stopped worker to its first answer.
 fn worker_start(tablatch: &Tablatch) -> Fact {
     let browser = tablatch.browser();
     // The popup would reconnect by itself and wake the worker too soon. This page is hung up on.
-    let waker = browser
-        .pipe()
-        .open_extension("manifest.json", true)
-        .unwrap();
+    let waker = browser.pipe().open_extension("manifest.json", true).unwrap();
     let wake = "new Promise((woken) => chrome.runtime.connect({ name: 'popup:' }).onDisconnect.addListener(() => woken(true)))";
     let timing = Timing::of(9, |clock| {
         browser.stop_worker();
@@ -139,24 +108,15 @@ fn injected(tablatch: &Tablatch, site: &Site) -> Fact {
     let (browser, agent) = (tablatch.browser(), tablatch.relay.agent("bench"));
     let page = browser.open(&site.url("unshared", COUNTER));
     agent.ok("tabs", json!({}));
-    let refused = agent
-        .timeout(200)
-        .rpc("snapshot", json!({ "tab": "active" }));
+    let refused = agent.timeout(200).rpc("snapshot", json!({ "tab": "active" }));
     refused.fails("approval_pending");
     let events = browser.events();
     page.cdp("Runtime.enable", json!({}));
-    let worlds = events
-        .try_iter()
-        .filter(|event| event["method"] == "Runtime.executionContextCreated");
+    let worlds = events.try_iter().filter(|event| event["method"] == "Runtime.executionContextCreated");
     // The page's own world is the first.
     let count = worlds.count() - 1;
     page.close();
-    Fact {
-        name: "Scripts in a page that no agent may read",
-        value: count.to_string(),
-        target: "0",
-        is_met: count == 0,
-    }
+    Fact { name: "Scripts in a page that no agent may read", value: count.to_string(), target: "0", is_met: count == 0 }
 }
 
 fn size(tablatch: &Tablatch) -> Fact {

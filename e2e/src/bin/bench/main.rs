@@ -35,17 +35,7 @@ const USAGE: &str = "usage: ./dev bench [OPTIONS]
   --binary PATH     the tablatch to time
   --out FOLDER      where tables.md and chart.svg go (target/bench)
   --show            print each tool's last answer";
-const ROWS: [&str; 9] = [
-    "snapshot",
-    "whole",
-    "click",
-    "todo",
-    "screenshot",
-    "shell",
-    "agents",
-    "footprint",
-    "methods",
-];
+const ROWS: [&str; 9] = ["snapshot", "whole", "click", "todo", "screenshot", "shell", "agents", "footprint", "methods"];
 
 pub struct Options {
     only: Vec<String>,
@@ -96,35 +86,25 @@ fn main() -> ExitCode {
         return ExitCode::from(2);
     };
     // The harness finds the binary through the environment.
-    if let Some(binary) = options
-        .binary
-        .as_ref()
-        .filter(|it| env::var_os("TABLATCH_BIN").as_deref() != Some(it.as_os_str()))
+    if let Some(binary) =
+        options.binary.as_ref().filter(|it| env::var_os("TABLATCH_BIN").as_deref() != Some(it.as_os_str()))
     {
         let mut again = Command::new(env::current_exe().unwrap());
-        again
-            .args(env::args_os().skip(1))
-            .env("TABLATCH_BIN", binary);
+        again.args(env::args_os().skip(1)).env("TABLATCH_BIN", binary);
         panic!("{}", again.exec());
     }
     let site = Site::start();
     let mut results = Results::default();
     // Each tool has a browser of its own and the machine to itself.
     let mut ours = Tablatch::start();
-    results.browser = ours.browser().cdp("Browser.getVersion", json!({}))["product"]
-        .as_str()
-        .unwrap()
-        .to_owned();
+    results.browser = ours.browser().cdp("Browser.getVersion", json!({}))["product"].as_str().unwrap().to_owned();
     results.compared = work::run(&mut ours, &site, &options);
     results.methods = methods::run(&ours, &site, &options);
     results.facts = footprint::run(&ours, &site, &options);
     drop(ours);
     if options.peers && !results.compared.is_empty() {
-        let peers: [fn() -> Box<dyn Tool>; 3] = [
-            || Box::new(AgentBrowser::start()),
-            || Box::new(Playwright::start()),
-            || Box::new(DevTools::start()),
-        ];
+        let peers: [fn() -> Box<dyn Tool>; 3] =
+            [|| Box::new(AgentBrowser::start()), || Box::new(Playwright::start()), || Box::new(DevTools::start())];
         for start in peers {
             let cells = work::run(&mut *start(), &site, &options);
             results.compared.extend(cells);

@@ -18,8 +18,7 @@ impl Mcp {
         let server = Process::spawn(command.stdin(Stdio::piped()).stderr(Stdio::null()));
         let mut mcp = Self { server, last_id: 0 };
         let client = json!({ "name": "bench", "version": "1" });
-        let hello =
-            json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client });
+        let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client });
         mcp.request("initialize", hello);
         mcp.send(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
         mcp
@@ -45,20 +44,14 @@ impl Mcp {
     }
 
     fn content(&mut self, tool: &str, arguments: Value) -> Vec<Value> {
-        let mut result = self.request(
-            "tools/call",
-            json!({ "name": tool, "arguments": arguments }),
-        );
+        let mut result = self.request("tools/call", json!({ "name": tool, "arguments": arguments }));
         assert!(result["isError"] != true, "{tool} failed: {result}");
         serde_json::from_value(result["content"].take()).unwrap()
     }
 
     pub fn text(&mut self, tool: &str, arguments: Value) -> String {
         let content = self.content(tool, arguments);
-        content
-            .iter()
-            .filter_map(|part| part["text"].as_str())
-            .collect()
+        content.iter().filter_map(|part| part["text"].as_str()).collect()
     }
 
     pub fn image(&mut self, tool: &str, arguments: Value) -> Vec<u8> {

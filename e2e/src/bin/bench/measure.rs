@@ -64,9 +64,7 @@ impl Timing {
     /// By nearest rank.
     fn percentile(&self, percent: usize) -> f64 {
         let rank = (self.repeated.len() * percent).div_ceil(100);
-        self.repeated
-            .get(rank.saturating_sub(1))
-            .map_or(f64::NAN, |ms| *ms)
+        self.repeated.get(rank.saturating_sub(1)).map_or(f64::NAN, |ms| *ms)
     }
 
     pub fn median(&self) -> f64 {
@@ -85,8 +83,5 @@ pub fn ms(value: f64) -> String {
 
 #[track_caller]
 pub fn expect(answer: &str, wanted: &str) {
-    assert!(
-        answer.contains(wanted),
-        "{wanted:?} is not in:\n{answer:.1500}"
-    );
+    assert!(answer.contains(wanted), "{wanted:?} is not in:\n{answer:.1500}");
 }

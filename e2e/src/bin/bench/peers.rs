@@ -33,11 +33,7 @@ impl Stage {
             Some(text.split_once('\n')?.0.to_owned())
         });
         let home = TempDir::new().unwrap();
-        Self {
-            browser,
-            port,
-            home,
-        }
+        Self { browser, port, home }
     }
 
     /// Telemetry and update checks are off.
@@ -66,11 +62,7 @@ impl Stage {
 
 /// What follows `lead` in a line, up to a space or a bracket.
 fn word_after(line: &str, lead: &str) -> Option<String> {
-    let word = line
-        .split_once(lead)?
-        .1
-        .split([' ', ']', ',', ')'])
-        .next()?;
+    let word = line.split_once(lead)?.1.split([' ', ']', ',', ')']).next()?;
     Some(word.to_owned())
 }
 
@@ -206,8 +198,7 @@ impl Tool for Playwright {
     }
 
     fn screenshot(&mut self) -> Vec<u8> {
-        self.mcp
-            .image("browser_take_screenshot", json!({ "scale": "css" }))
+        self.mcp.image("browser_take_screenshot", json!({ "scale": "css" }))
     }
 }
 
@@ -222,11 +213,7 @@ const PAGE: u32 = 1;
 impl DevTools {
     pub fn start() -> Self {
         let stage = Stage::new();
-        let args = [
-            "--no-usage-statistics",
-            "--no-performance-crux",
-            "--browserUrl",
-        ];
+        let args = ["--no-usage-statistics", "--no-performance-crux", "--browserUrl"];
         let mut mcp = stage.serve(".bin/chrome-devtools-mcp", &args);
         mcp.text("list_pages", json!({}));
         Self { mcp, stage }
@@ -247,9 +234,7 @@ impl Tool for DevTools {
     }
 
     fn go(&mut self, url: &str, look: bool) -> String {
-        let said = self
-            .mcp
-            .text("navigate_page", json!({ "pageId": PAGE, "url": url }));
+        let said = self.mcp.text("navigate_page", json!({ "pageId": PAGE, "url": url }));
         if look { said + &self.snapshot() } else { said }
     }
 

@@ -51,8 +51,7 @@ impl Row<'_> {
     }
 
     pub fn fastest_peer(&self) -> Option<f64> {
-        self.best(Timing::median)
-            .filter(|_| !self.ours.timing.failed)
+        self.best(Timing::median).filter(|_| !self.ours.timing.failed)
     }
 
     fn verdicts(&self) -> [String; 2] {
@@ -67,10 +66,7 @@ impl Row<'_> {
             let target = match self.token_target {
                 Some(most) => format!(" ({:.0}%{})", most * 100.0, missed(share <= most)),
                 None if self.ours.row != "snapshot" => String::new(),
-                None => format!(
-                    " ({SNAPSHOT_TOKENS} tokens{})",
-                    missed(ours.tokens <= SNAPSHOT_TOKENS)
-                ),
+                None => format!(" ({SNAPSHOT_TOKENS} tokens{})", missed(ours.tokens <= SNAPSHOT_TOKENS)),
             };
             format!("{:.*}%{target}", usize::from(share < 0.1), share * 100.0)
         });
@@ -92,9 +88,7 @@ fn summary(timing: &Timing) -> String {
 }
 
 fn table(legend: &str, head: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
-    let rows: String = rows
-        .map(|row| format!("| {} |\n", row.join(" | ")))
-        .collect();
+    let rows: String = rows.map(|row| format!("| {} |\n", row.join(" | "))).collect();
     if rows.is_empty() {
         return rows;
     }
@@ -112,41 +106,30 @@ impl Results {
         counter.arg(repo("e2e/fixtures/bench/tokens.js"));
         let counts = Output::of(&mut counter, &texts.to_string()).ok();
         let counts: Vec<usize> = serde_json::from_str(&counts).unwrap();
-        timings
-            .iter_mut()
-            .zip(counts)
-            .for_each(|(timing, count)| timing.tokens = count);
+        timings.iter_mut().zip(counts).for_each(|(timing, count)| timing.tokens = count);
     }
 
     pub fn we_failed(&self) -> bool {
         let ours = self.compared.iter().filter(|cell| cell.tool == NAME);
         let methods = self.methods.iter().flat_map(|(_, timings)| timings);
-        ours.map(|cell| &cell.timing)
-            .chain(methods)
-            .any(|timing| timing.failed)
+        ours.map(|cell| &cell.timing).chain(methods).any(|timing| timing.failed)
     }
 
     pub fn rows(&self) -> Vec<Row<'_>> {
-        let rows = TARGETS
-            .into_iter()
-            .flat_map(|(row, title, speedup, token_target)| {
-                let cells = self.compared.iter().filter(move |cell| cell.row == row);
-                let (ours, peers): (Vec<_>, Vec<_>) = cells.partition(|cell| cell.tool == NAME);
-                ours.into_iter().map(move |ours| Row {
-                    title: format!("{title}: {}", ours.page),
-                    ours,
-                    peers: peers
-                        .iter()
-                        .copied()
-                        .filter(|peer| peer.page == ours.page)
-                        .collect(),
-                    speedup_target: match (row, ours.elements) {
-                        ("snapshot", LARGE_PAGE..) => LARGE_SPEEDUP,
-                        _ => speedup,
-                    },
-                    token_target,
-                })
-            });
+        let rows = TARGETS.into_iter().flat_map(|(row, title, speedup, token_target)| {
+            let cells = self.compared.iter().filter(move |cell| cell.row == row);
+            let (ours, peers): (Vec<_>, Vec<_>) = cells.partition(|cell| cell.tool == NAME);
+            ours.into_iter().map(move |ours| Row {
+                title: format!("{title}: {}", ours.page),
+                ours,
+                peers: peers.iter().copied().filter(|peer| peer.page == ours.page).collect(),
+                speedup_target: match (row, ours.elements) {
+                    ("snapshot", LARGE_PAGE..) => LARGE_SPEEDUP,
+                    _ => speedup,
+                },
+                token_target,
+            })
+        });
         rows.collect()
     }
 
@@ -158,15 +141,10 @@ impl Results {
         let compared = rows.iter().map(|row| {
             let cell = |tool: &&str| {
                 let mut cells = row.peers.iter().chain([&row.ours]);
-                cells
-                    .find(|cell| cell.tool == *tool)
-                    .map_or(String::new(), |cell| summary(&cell.timing))
+                cells.find(|cell| cell.tool == *tool).map_or(String::new(), |cell| summary(&cell.timing))
             };
             let lead = [row.title.clone(), row.ours.elements.to_string()];
-            lead.into_iter()
-                .chain(tools.iter().map(cell))
-                .chain(row.verdicts())
-                .collect()
+            lead.into_iter().chain(tools.iter().map(cell)).chain(row.verdicts()).collect()
         });
         let facts = self.facts.iter().map(|fact| {
             let target = format!("{}{}", fact.target, missed(fact.is_met));
@@ -175,16 +153,10 @@ impl Results {
         let methods = self.methods.iter().map(|(method, timings)| {
             let times = timings.iter().map(|timing| match timing.failed {
                 true => summary(timing),
-                false => [timing.first, timing.median(), timing.p95()]
-                    .map(ms)
-                    .join(" / "),
+                false => [timing.first, timing.median(), timing.p95()].map(ms).join(" / "),
             });
             let tokens = timings[0].tokens.to_string();
-            [format!("`{method}`")]
-                .into_iter()
-                .chain(times)
-                .chain([tokens])
-                .collect()
+            [format!("`{method}`")].into_iter().chain(times).chain([tokens]).collect()
         });
         [
             format!("{} on {cores} cores.\n", self.browser),

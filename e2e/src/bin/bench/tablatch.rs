@@ -21,12 +21,7 @@ impl Tablatch {
         let browser = Browser::start(&relay, &[]);
         relay.wait_for_browsers(1);
         browser.set_rules(&[("*.bench.localhost", "full")]);
-        Self {
-            mcp: Self::connect(&relay),
-            has_tab: false,
-            browser,
-            relay,
-        }
+        Self { mcp: Self::connect(&relay), has_tab: false, browser, relay }
     }
 
     pub fn connect(relay: &Relay) -> Mcp {
@@ -48,10 +43,7 @@ impl Tool for Tablatch {
     }
 
     fn ref_in(&self, line: &str) -> Option<String> {
-        let is_ref = |word: &&str| {
-            word.strip_prefix('e')
-                .is_some_and(|n| n.parse::<u64>().is_ok())
-        };
+        let is_ref = |word: &&str| word.strip_prefix('e').is_some_and(|n| n.parse::<u64>().is_ok());
         line.split(' ').find(is_ref).map(str::to_owned)
     }
 

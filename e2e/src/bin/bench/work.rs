@@ -14,10 +14,7 @@ const TODO: &str = "/bench/node_modules/todomvc/examples/vanillajs/index.html";
 const PAGES: [(&str, &str); 5] = [
     ("book chapter", "/rust/book/ch08-01-vectors.html"),
     ("`Vec`", "/rust/std/vec/struct.Vec.html"),
-    (
-        "Cargo manifest (held out)",
-        "/rust/cargo/reference/manifest.html",
-    ),
+    ("Cargo manifest (held out)", "/rust/cargo/reference/manifest.html"),
     ("`std` index (held out)", "/rust/std/index.html"),
     ("`String` (held out)", "/rust/std/string/struct.String.html"),
 ];
@@ -62,13 +59,7 @@ struct Bench<'a> {
 }
 
 pub fn run(tool: &mut dyn Tool, site: &Site, options: &Options) -> Vec<Cell> {
-    let mut bench = Bench {
-        tool,
-        site,
-        options,
-        cells: Vec::new(),
-        elements: 0,
-    };
+    let mut bench = Bench { tool, site, options, cells: Vec::new(), elements: 0 };
     for (index, (name, path)) in PAGES.into_iter().enumerate() {
         bench.read(name, path);
         if index < 2 {
@@ -90,24 +81,14 @@ fn last_ref(tool: &dyn Tool, seen: &str, role: &str) -> String {
 
 impl Bench<'_> {
     /// Takes the tool to a page if one of `rows` is wanted there. Also returns what it saw.
-    fn visit(
-        &mut self,
-        rows: &[&str],
-        name: &str,
-        path: &str,
-        look: bool,
-    ) -> Option<(Page, String)> {
+    fn visit(&mut self, rows: &[&str], name: &str, path: &str, look: bool) -> Option<(Page, String)> {
         if !rows.iter().any(|row| self.options.wants(row)) || !name.contains(&self.options.page) {
             return None;
         }
         let seen = self.tool.go(&self.site.url(HOST, path), look);
         let page = self.tool.browser().page(path);
-        page.wait_for(
-            "document.readyState === 'complete' && document.fonts.ready.then(() => true)",
-        );
-        self.elements = page
-            .eval("document.querySelectorAll('*').length")
-            .as_u64()?;
+        page.wait_for("document.readyState === 'complete' && document.fonts.ready.then(() => true)");
+        self.elements = page.eval("document.querySelectorAll('*').length").as_u64()?;
         Some((page, seen))
     }
 
@@ -124,13 +105,7 @@ impl Bench<'_> {
             eprintln!("{:.3000}", timing.answer);
         }
         let elements = self.elements;
-        self.cells.push(Cell {
-            tool,
-            row,
-            page,
-            elements,
-            timing,
-        });
+        self.cells.push(Cell { tool, row, page, elements, timing });
     }
 
     fn read(&mut self, name: &'static str, path: &str) {
@@ -144,7 +119,9 @@ impl Bench<'_> {
         // The browser lays the change out before the clock starts.
         let change = || {
             let word = fresh_word();
-            page.eval(&format!("marks[0].textContent = 'top{word}'; marks[1].textContent = 'end{word}'; marks[1].offsetTop"));
+            page.eval(&format!(
+                "marks[0].textContent = 'top{word}'; marks[1].textContent = 'end{word}'; marks[1].offsetTop"
+            ));
             [format!("top{word}"), format!("end{word}")]
         };
         let is_partial = self.options.wants("whole") && self.tool.whole().is_some();
@@ -168,11 +145,7 @@ impl Bench<'_> {
         } else if let Some(default) = self.cells.last().filter(|_| self.options.wants("whole")) {
             let mut timing = default.timing.clone();
             timing.failed |= !is_whole;
-            self.cells.push(Cell {
-                row: "whole",
-                timing,
-                ..*default
-            });
+            self.cells.push(Cell { row: "whole", timing, ..*default });
         }
     }
 

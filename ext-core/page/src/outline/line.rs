@@ -40,13 +40,6 @@ impl Line {
     pub fn role_and_name(&self) -> (&str, String) {
         let (role, rest) = self.text.split_once(' ').unwrap_or((&self.text, ""));
         let name = rest.trim_start_matches('…');
-        (
-            role,
-            name.starts_with('"')
-                .then(|| crate::target::unquote(name).ok())
-                .flatten()
-                .unwrap_or_default()
-                .0,
-        )
+        (role, name.starts_with('"').then(|| crate::target::unquote(name).ok()).flatten().unwrap_or_default().0)
     }
 }

@@ -78,10 +78,7 @@ pub fn lines(tree: &Tree, options: Options) -> Vec<Line> {
     while at < tree.nodes[options.root].end {
         builder.close_before(at);
         let node = &tree.nodes[at];
-        at = builder.enter(
-            at,
-            node.id != 0 && labels.contains(&(node.document, node.id)),
-        );
+        at = builder.enter(at, node.id != 0 && labels.contains(&(node.document, node.id)));
     }
     builder.close_before(usize::MAX);
     builder.flush();
@@ -139,11 +136,7 @@ impl Builder<'_> {
             && (!muted || self.options.sentences)
         {
             mute = true;
-            let text = format!(
-                "heading {} h{}",
-                quote(tree.seen(at), ROW_BYTES),
-                crate::item::heading_level(node)
-            );
+            let text = format!("heading {} h{}", quote(tree.seen(at), ROW_BYTES), crate::item::heading_level(node));
             Some(self.line(at, Kind::Text, text))
         } else if matches!(node.role, "img" | "progressbar" | "meter")
             && node.is_seen()
@@ -151,8 +144,7 @@ impl Builder<'_> {
             && !tree.is(at, ARIA_HIDDEN)
         {
             let item = tree.item(at);
-            (!self.options.controls && item.line != "img")
-                .then(|| self.line(at, Kind::Text, item.line))
+            (!self.options.controls && item.line != "img").then(|| self.line(at, Kind::Text, item.line))
         } else if there && (scrolls || role::is_group(node.role)) {
             self.group(at, scrolls)
         } else {
@@ -165,12 +157,7 @@ impl Builder<'_> {
         let line = line.map(|line| self.push(line));
         self.under.extend(line);
         if parts || mute != muted {
-            self.open.push(Open {
-                end: node.end,
-                line,
-                mute,
-                widgets: self.widgets,
-            });
+            self.open.push(Open { end: node.end, line, mute, widgets: self.widgets });
         }
         if line.is_some() && node.is_field() && !self.options.controls {
             self.field_content(at);
@@ -202,21 +189,14 @@ impl Builder<'_> {
     fn item_line(&self, at: usize, kind: Kind, item: &Item) -> Line {
         let node = &self.tree.nodes[at];
         let focused = kind == Kind::Control && node.get("@focused").is_some();
-        Line {
-            handle: node.handle(),
-            focused,
-            ..self.line(at, kind, item.line.clone())
-        }
+        Line { handle: node.handle(), focused, ..self.line(at, kind, item.line.clone()) }
     }
 
     fn add_text(&mut self, at: usize) {
         if self.run.is_full() {
             self.flush();
         }
-        self.run.add_text(
-            self.line(at, Kind::Text, String::new()),
-            &self.tree.nodes[at],
-        );
+        self.run.add_text(self.line(at, Kind::Text, String::new()), &self.tree.nodes[at]);
     }
 
     fn flush(&mut self) {
@@ -240,10 +220,10 @@ impl Builder<'_> {
                 });
             }
         } else if std::mem::take(&mut self.last_name) == line.text
-            && self.lines.last().is_some_and(|(last, _)| {
-                last.as_ref()
-                    .is_some_and(|last| self.tree.nodes[last.node].is_field())
-            })
+            && self
+                .lines
+                .last()
+                .is_some_and(|(last, _)| last.as_ref().is_some_and(|last| self.tree.nodes[last.node].is_field()))
         {
             return self.lines.len() - 1;
         }
@@ -253,27 +233,15 @@ impl Builder<'_> {
 
     fn close_before(&mut self, at: usize) {
         while self.open.last().is_some_and(|open| open.end <= at) {
-            let parts = self
-                .open
-                .last()
-                .is_some_and(|open| open.line.is_some() || !open.mute);
+            let parts = self.open.last().is_some_and(|open| open.line.is_some() || !open.mute);
             if parts {
                 self.flush();
             }
-            let Some(Open {
-                line: Some(index),
-                widgets,
-                ..
-            }) = self.open.pop()
-            else {
+            let Some(Open { line: Some(index), widgets, .. }) = self.open.pop() else {
                 continue;
             };
             self.under.pop();
-            let inside = self.lines[index + 1..]
-                .iter()
-                .filter(|(line, _)| line.is_some())
-                .take(2)
-                .count();
+            let inside = self.lines[index + 1..].iter().filter(|(line, _)| line.is_some()).take(2).count();
             let only_links = self.widgets == widgets;
             self.lines[index].0.take_if(|line| {
                 // A list item earns its line by tying a button or a field to the text beside it.
@@ -282,9 +250,7 @@ impl Builder<'_> {
                     && line.handle.is_none()
                     && (inside == 0 || (is_item && (inside == 1 || only_links)))
             });
-            while self.lines.len() > index
-                && self.lines.pop_if(|(line, _)| line.is_none()).is_some()
-            {}
+            while self.lines.len() > index && self.lines.pop_if(|(line, _)| line.is_none()).is_some() {}
         }
     }
 
@@ -294,21 +260,13 @@ impl Builder<'_> {
         let mut lines = Vec::with_capacity(self.lines.len());
         for (line, under) in self.lines {
             let depth = under.map_or(0, |under| depths[under]);
-            depths.push(if line.is_some() {
-                MOST_DEPTH.min(depth + 1)
-            } else {
-                depth
-            });
+            depths.push(if line.is_some() { MOST_DEPTH.min(depth + 1) } else { depth });
             lines.extend(line.map(|line| Line { depth, ..line }));
         }
         // A large menu that opens on hover must not crowd out what is on screen.
         let mut in_a_row = 0;
         for line in lines.iter_mut().filter(|line| line.kind == Kind::Control) {
-            in_a_row = if self.tree.nodes[line.node].has(flag::HOVER) {
-                in_a_row + 1
-            } else {
-                0
-            };
+            in_a_row = if self.tree.nodes[line.node].has(flag::HOVER) { in_a_row + 1 } else { 0 };
             if in_a_row > HOVER_CONTROLS {
                 line.away = line.away.abs() + LAST_RESORT;
             }

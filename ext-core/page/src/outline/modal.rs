@@ -35,11 +35,8 @@ impl Tree<'_> {
     pub(crate) fn modal(&self) -> Option<usize> {
         // Some libraries mark no dialog as modal, and hide the rest of the page from screen readers.
         let rest_is_hidden = || {
-            self.span(0).any(|at| {
-                self.is(at, HOLDS_CONTROL)
-                    && self.is(at, HOLDS_TEXT)
-                    && self.nodes[at].is("aria-hidden")
-            })
+            self.span(0)
+                .any(|at| self.is(at, HOLDS_CONTROL) && self.is(at, HOLDS_TEXT) && self.nodes[at].is("aria-hidden"))
         };
         let dialogs = self.span(0).filter(|&at| {
             let node = &self.nodes[at];
@@ -49,17 +46,12 @@ impl Tree<'_> {
                 && !self.is(at, ARIA_HIDDEN)
         });
         let dialogs: Vec<_> = dialogs.take(50).collect();
-        let marked = dialogs.iter().copied().filter(|&at| {
-            self.nodes[at].get("@modal").is_some() || self.nodes[at].is("aria-modal")
-        });
-        let has_focus = |at: &usize| {
-            self.nodes[self.span(*at)]
-                .iter()
-                .any(|node| node.get("@focused").is_some())
-        };
-        marked
-            .max_by_key(has_focus)
-            .or_else(|| dialogs.last().copied().filter(|_| rest_is_hidden()))
+        let marked = dialogs
+            .iter()
+            .copied()
+            .filter(|&at| self.nodes[at].get("@modal").is_some() || self.nodes[at].is("aria-modal"));
+        let has_focus = |at: &usize| self.nodes[self.span(*at)].iter().any(|node| node.get("@focused").is_some());
+        marked.max_by_key(has_focus).or_else(|| dialogs.last().copied().filter(|_| rest_is_hidden()))
     }
 }
 
@@ -69,11 +61,7 @@ pub(super) fn put_first(tree: &Tree, lines: &mut [Line]) {
         true => 0,
         false => {
             let after = front[1..].partition_point(|part| part.start <= line.node);
-            if after > 0 && front[after].contains(&line.node) {
-                after
-            } else {
-                usize::MAX
-            }
+            if after > 0 && front[after].contains(&line.node) { after } else { usize::MAX }
         }
     };
     let mut base = (usize::MAX, 0);

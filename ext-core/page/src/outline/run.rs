@@ -35,20 +35,13 @@ impl Run {
         if !node.text.trim().is_empty() {
             let away = line.away;
             let start = self.start.get_or_insert(line);
-            start.away = if away.abs() < start.away.abs() {
-                away
-            } else {
-                start.away
-            };
+            start.away = if away.abs() < start.away.abs() { away } else { start.away };
         }
     }
 
     pub fn add_link(&mut self, line: Line, tree: &Tree, at: usize) {
         let from = self.text.len();
-        push_collapsed(
-            &mut self.text,
-            &tree.text[tree.starts[at]..tree.starts[tree.nodes[at].end]],
-        );
+        push_collapsed(&mut self.text, &tree.text[tree.starts[at]..tree.starts[tree.nodes[at].end]]);
         self.links.push((line, from..self.text.len()));
     }
 
@@ -68,47 +61,25 @@ impl Run {
         let Some(start) = self.start else {
             return self.links.into_iter().map(|(link, _)| link).collect();
         };
-        let text_lines = |text: &str| {
-            quoted_pieces(text).into_iter().map(|text| Line {
-                text,
-                ..start.clone()
-            })
-        };
-        let is_separator = |text: &str| {
-            text.chars()
-                .all(|c| c.is_whitespace() || "|·•,/.".contains(c))
-        };
+        let text_lines = |text: &str| quoted_pieces(text).into_iter().map(|text| Line { text, ..start.clone() });
+        let is_separator = |text: &str| text.chars().all(|c| c.is_whitespace() || "|·•,/.".contains(c));
         let mut between = Vec::new();
         let mut from = 0;
-        for range in self
-            .links
-            .iter()
-            .map(|(_, range)| range)
-            .chain([&(self.text.len()..0)])
-        {
-            between.push(
-                Some(&self.text[from..range.start])
-                    .filter(|text| self.links.is_empty() || !is_separator(text)),
-            );
+        for range in self.links.iter().map(|(_, range)| range).chain([&(self.text.len()..0)]) {
+            between
+                .push(Some(&self.text[from..range.start]).filter(|text| self.links.is_empty() || !is_separator(text)));
             from = range.end;
         }
         let count = between.iter().flatten().count();
         let linked: usize = self.links.iter().map(|(_, range)| range.len()).sum();
         if count > 0 && (options.sentences || linked <= (count - 1) * BYTES_A_LINE_COSTS) {
-            return text_lines(&self.text)
-                .chain(self.links.into_iter().map(|(link, _)| link))
-                .collect();
+            return text_lines(&self.text).chain(self.links.into_iter().map(|(link, _)| link)).collect();
         }
         let mut links = self.links.into_iter().map(|(link, _)| link);
-        between
-            .into_iter()
-            .flat_map(|text| text_lines(text.unwrap_or_default()).chain(links.next()))
-            .collect()
+        between.into_iter().flat_map(|text| text_lines(text.unwrap_or_default()).chain(links.next())).collect()
     }
 }
 
 pub(super) fn quoted_pieces(text: &str) -> Vec<String> {
-    pieces(text.trim(), LINE_BYTES)
-        .map(|piece| quote(piece.trim_end(), usize::MAX))
-        .collect()
+    pieces(text.trim(), LINE_BYTES).map(|piece| quote(piece.trim_end(), usize::MAX)).collect()
 }

@@ -59,19 +59,14 @@ const KEPT: &[&str] = &[
 ];
 
 fn escape(text: &str) -> String {
-    text.replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
 pub fn html(tree: &Tree, part: Part) -> String {
     let tag_of = |at: usize| {
         let node = &tree.nodes[at];
-        let has_own_text = || {
-            tree.children(at)
-                .any(|child| tree.nodes[child].is_text() && !tree.seen(child).is_empty())
-        };
+        let has_own_text =
+            || tree.children(at).any(|child| tree.nodes[child].is_text() && !tree.seen(child).is_empty());
         match KEPT.iter().find(|tag| **tag == node.tag) {
             _ if node.is_field() => Some("input"),
             None => (node.has(flag::BLOCK) && has_own_text()).then_some("div"),
@@ -87,13 +82,8 @@ pub fn html(tree: &Tree, part: Part) -> String {
             (Event::Enter(_), None) => push_collapsed(&mut out, &escape(&node.text)),
             (Event::Enter(_), Some(tag)) => {
                 out.extend(["<", tag]);
-                let plain = ["alt", "colspan", "rowspan", "aria-label"].map(|name| {
-                    (
-                        name,
-                        node.get(name)
-                            .map(|value| mask::addresses(value).into_owned()),
-                    )
-                });
+                let plain = ["alt", "colspan", "rowspan", "aria-label"]
+                    .map(|name| (name, node.get(name).map(|value| mask::addresses(value).into_owned())));
                 let live = [
                     ("href", address(node.get("href"))),
                     ("src", address(node.get("src"))),
@@ -106,8 +96,7 @@ pub fn html(tree: &Tree, part: Part) -> String {
             }
             (Event::Leave(_), tag) => {
                 out.extend(
-                    tag.filter(|tag| !matches!(*tag, "br" | "hr" | "img" | "input"))
-                        .map(|tag| format!("</{tag}>")),
+                    tag.filter(|tag| !matches!(*tag, "br" | "hr" | "img" | "input")).map(|tag| format!("</{tag}>")),
                 );
                 if node.has(flag::BLOCK)
                     && !matches!(node.tag, "td" | "th" | "code")

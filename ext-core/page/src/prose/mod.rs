@@ -31,30 +31,23 @@ impl Part {
         };
         let main = largest("main").filter(|&at| tree.seen(at).len() * 20 > all);
         let article = || largest("article").filter(|&at| tree.seen(at).len() * 5 > all * 3);
-        let part = Self {
-            root: main.or_else(article).unwrap_or(0),
-            trimmed: true,
-        };
-        let has_text = part.events(tree).any(|event| matches!(event, Event::Enter(at) if tree.nodes[at].is_text() && !tree.seen(at).is_empty()));
-        Self {
-            trimmed: has_text,
-            ..part
-        }
+        let part = Self { root: main.or_else(article).unwrap_or(0), trimmed: true };
+        let has_text = part
+            .events(tree)
+            .any(|event| matches!(event, Event::Enter(at) if tree.nodes[at].is_text() && !tree.seen(at).is_empty()));
+        Self { trimmed: has_text, ..part }
     }
 
     /// Whether some of the page's text lies outside it.
     pub fn leaves_out(self, tree: &Tree) -> bool {
         tree.seen(self.root).len() < tree.seen(0).len()
-            || tree
-                .span(self.root)
-                .any(|at| self.skips(tree, at) && !tree.seen(at).is_empty())
+            || tree.span(self.root).any(|at| self.skips(tree, at) && !tree.seen(at).is_empty())
     }
 
     fn skips(self, tree: &Tree, at: usize) -> bool {
         let role = tree.nodes[at].role;
         self.trimmed
-            && (role == "navigation"
-                || (self.root == 0 && matches!(role, "banner" | "contentinfo" | "complementary")))
+            && (role == "navigation" || (self.root == 0 && matches!(role, "banner" | "contentinfo" | "complementary")))
     }
 
     /// Enters and leaves everything in it that a person can see.
@@ -76,11 +69,7 @@ impl Part {
                     return Some(Event::Enter(at - 1));
                 }
                 // Blank text keeps words apart even inside a box that has no size.
-                at = if self.skips(tree, at) {
-                    node.end
-                } else {
-                    at + 1
-                };
+                at = if self.skips(tree, at) { node.end } else { at + 1 };
             }
         })
     }
@@ -93,10 +82,7 @@ enum Event {
 
 /// A link's or picture's address, masked, if it is one that leads somewhere.
 fn address(value: Option<&str>) -> Option<String> {
-    let value = value.filter(|value| {
-        ["http://", "https://", "mailto:", "tel:"]
-            .iter()
-            .any(|scheme| value.starts_with(scheme))
-    })?;
+    let value = value
+        .filter(|value| ["http://", "https://", "mailto:", "tel:"].iter().any(|scheme| value.starts_with(scheme)))?;
     Some(crate::mask::url(value))
 }

@@ -120,25 +120,12 @@ fn records() -> impl Strategy<Value = String> {
     let record = (
         select(TAGS),
         numbers,
-        vec(
-            (
-                select(NAMES),
-                prop_oneof![select(WORDS).prop_map(String::from), words()],
-            ),
-            0..3,
-        ),
+        vec((select(NAMES), prop_oneof![select(WORDS).prop_map(String::from), words()]), 0..3),
         words(),
     );
     let record = record.prop_map(|(tag, (depth, flags, away, id), attributes, text)| {
-        let attributes: String = attributes
-            .iter()
-            .map(|(name, value)| format!("\u{2}{name}\u{3}{value}"))
-            .collect();
-        let rest = if tag.is_empty() {
-            text
-        } else {
-            format!("{id}\u{2}{id}{attributes}")
-        };
+        let attributes: String = attributes.iter().map(|(name, value)| format!("\u{2}{name}\u{3}{value}")).collect();
+        let rest = if tag.is_empty() { text } else { format!("{id}\u{2}{id}{attributes}") };
         format!("{depth}\u{2}{tag}\u{2}{flags}\u{2}{away}\u{2}{rest}\u{1}")
     });
     vec(record, 0..40).prop_map(|records| records.concat())

@@ -16,11 +16,7 @@ fn read_in_every_way(documents: &[Facts]) -> usize {
     let lines = outline::lines(&tree, Options::default());
     layout::window(&lines);
     assert!(find::find(&tree, Some("item"), None).is_ok());
-    tree.search(&Named {
-        name: Some("Open".into()),
-        within: Some("Item".into()),
-        ..Named::default()
-    });
+    tree.search(&Named { name: Some("Open".into()), within: Some("Item".into()), ..Named::default() });
     prose::markdown(&tree, Part::main(&tree), "");
     prose::html(&tree, Part::main(&tree));
     lines.len()
@@ -31,8 +27,7 @@ fn ten_times_the_page_takes_about_ten_times_the_memory() {
     let cost = |elements: usize| {
         let documents = [facts(&format!(
             "\nul{}",
-            "\n  li\n    input|@type=checkbox\n    b\n      \"Item\n    button\n      \"Open"
-                .repeat(elements / 4)
+            "\n  li\n    input|@type=checkbox\n    b\n      \"Item\n    button\n      \"Open".repeat(elements / 4)
         ))];
         allocation_counter::measure(|| assert!(read_in_every_way(&documents) >= elements / 2))
     };
@@ -46,43 +41,13 @@ fn ten_times_the_page_takes_about_ten_times_the_memory() {
 
 #[test]
 fn depth_needs_no_stack() {
-    let tags = [
-        "div",
-        "nav",
-        "ul",
-        "li",
-        "a",
-        "table",
-        "tr",
-        "td",
-        "blockquote",
-    ]
-    .iter()
-    .cycle();
+    let tags = ["div", "nav", "ul", "li", "a", "table", "tr", "td", "blockquote"].iter().cycle();
     let mut records: String = tags
         .take(5_000)
         .enumerate()
-        .map(|(depth, tag)| {
-            format!(
-                "{depth}\u{2}{tag}\u{2}1\u{2}0\u{2}{}\u{2}1\u{2}href\u{3}/\u{1}",
-                depth + 1
-            )
-        })
+        .map(|(depth, tag)| format!("{depth}\u{2}{tag}\u{2}1\u{2}0\u{2}{}\u{2}1\u{2}href\u{3}/\u{1}", depth + 1))
         .collect();
     records += "5000\u{2}\u{2}0\u{2}0\u{2}Item";
-    let read = move || {
-        read_in_every_way(&[Facts {
-            facts: records,
-            ..Facts::default()
-        }])
-    };
-    assert!(
-        thread::Builder::new()
-            .stack_size(128 * 1024)
-            .spawn(read)
-            .unwrap()
-            .join()
-            .unwrap()
-            > 0
-    );
+    let read = move || read_in_every_way(&[Facts { facts: records, ..Facts::default() }]);
+    assert!(thread::Builder::new().stack_size(128 * 1024).spawn(read).unwrap().join().unwrap() > 0);
 }

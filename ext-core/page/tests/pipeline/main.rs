@@ -14,52 +14,28 @@ use tablatch_page::{
 /// attributes, where `flags`, `away` and `id` set those fields. An element's id is its line number.
 fn facts(page: &str) -> Facts {
     let mut records = String::new();
-    for (number, line) in page
-        .lines()
-        .enumerate()
-        .filter(|(_, line)| !line.trim().is_empty())
-    {
+    for (number, line) in page.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
         let rest = line.trim_start();
         let depth = (line.len() - rest.len()) / 2;
         if let Some(text) = rest.strip_prefix('"') {
-            records += &format!(
-                "{depth}\u{2}\u{2}0\u{2}0\u{2}{}\u{1}",
-                text.trim_end_matches('"')
-            );
+            records += &format!("{depth}\u{2}\u{2}0\u{2}0\u{2}{}\u{1}", text.trim_end_matches('"'));
             continue;
         }
         let mut parts = rest.split('|');
         let tag = parts.next().unwrap_or_default();
-        let attributes: Vec<_> = parts
-            .map(|part| part.split_once('=').unwrap_or((part, "")))
-            .collect();
-        let field = |name| {
-            attributes
-                .iter()
-                .find(|(other, _)| *other == name)
-                .map(|(_, value)| (*value).to_owned())
-        };
+        let attributes: Vec<_> = parts.map(|part| part.split_once('=').unwrap_or((part, ""))).collect();
+        let field = |name| attributes.iter().find(|(other, _)| *other == name).map(|(_, value)| (*value).to_owned());
         let is_block = !["a", "b", "span", "button", "input"].contains(&tag);
-        let (flags, away) = (
-            field("flags").unwrap_or(u8::from(is_block).to_string()),
-            field("away").unwrap_or_default(),
-        );
+        let (flags, away) =
+            (field("flags").unwrap_or(u8::from(is_block).to_string()), field("away").unwrap_or_default());
         records += &format!(
             "{depth}\u{2}{tag}\u{2}{flags}\u{2}{away}\u{2}{}\u{2}1",
             field("id").unwrap_or(number.to_string())
         );
-        records.extend(
-            attributes
-                .iter()
-                .map(|(name, value)| format!("\u{2}{name}\u{3}{value}")),
-        );
+        records.extend(attributes.iter().map(|(name, value)| format!("\u{2}{name}\u{3}{value}")));
         records.push('\u{1}');
     }
-    Facts {
-        facts: records,
-        complete: true,
-        ..Facts::default()
-    }
+    Facts { facts: records, complete: true, ..Facts::default() }
 }
 
 fn lines(page: &str) -> Vec<Line> {

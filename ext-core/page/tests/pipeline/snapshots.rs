@@ -46,10 +46,7 @@ fn wrappers_and_repeated_names_are_pruned() {
 
 #[test]
 fn a_frame_goes_into_its_element_or_is_a_placeholder() {
-    let inner = Facts {
-        owner: Some((0, 1)),
-        ..facts("\nbutton\n  \"Pay")
-    };
+    let inner = Facts { owner: Some((0, 1)), ..facts("\nbutton\n  \"Pay") };
     let documents = [facts("\niframe|title=Checkout\niframe|title=Advert"), inner];
     assert_snapshot!(print(&outline::lines(&Tree::new(&documents), Options::default())), @r#"
     e1 frame "Checkout"
@@ -73,12 +70,8 @@ fn a_modal_and_its_popup_come_first() {
 
 #[test]
 fn a_diff_has_what_changed_and_no_more() {
-    let after = LIST
-        .replace("@type=checkbox", "@type=checkbox|@checked=true|@focused")
-        .replace("1 item", "0 items");
-    let changes = |after: &str| {
-        diff::changes(&lines(LIST), &lines(after), |handle| handle.node.into()).join("\n")
-    };
+    let after = LIST.replace("@type=checkbox", "@type=checkbox|@checked=true|@focused").replace("1 item", "0 items");
+    let changes = |after: &str| diff::changes(&lines(LIST), &lines(after), |handle| handle.node.into()).join("\n");
     assert_snapshot!(changes(&after), @r#"
     - "1 item left"
     ~ e4 checkbox "Buy milk" checked
@@ -99,25 +92,16 @@ fn find_gives_refs_and_context() {
 
 #[test]
 fn a_window_and_its_rest_hold_each_line_once() {
-    let page: String = (0..2000)
-        .map(|n: i32| format!("\na|href=/|flags=1|away={}\n  \"行 {n}", (n - 900) * 20))
-        .collect();
+    let page: String =
+        (0..2000).map(|n: i32| format!("\na|href=/|flags=1|away={}\n  \"行 {n}", (n - 900) * 20)).collect();
     let all = lines(&page);
     let window = layout::window(&all);
     let shown = print(&window.lines);
-    assert!(
-        shown.contains("行 900\"")
-            && Size::of(&shown).tokens <= 2_500
-            && shown.chars().count() <= 8_000
-    );
+    assert!(shown.contains("行 900\"") && Size::of(&shown).tokens <= 2_500 && shown.chars().count() <= 8_000);
     assert_eq!(window.left_out, [true, false, true, false]);
     let both = shown + &print(&layout::rest(all.clone(), window.shown));
     let sorted = |text: &str| {
-        let mut lines: Vec<_> = text
-            .lines()
-            .filter(|line| *line != "…")
-            .map(str::to_owned)
-            .collect();
+        let mut lines: Vec<_> = text.lines().filter(|line| *line != "…").map(str::to_owned).collect();
         lines.sort();
         lines
     };

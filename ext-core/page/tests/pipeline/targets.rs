@@ -6,12 +6,7 @@ use tablatch_page::{
 use crate::facts;
 
 fn named(role: Option<&'static str>, name: Option<&str>, within: Option<&str>) -> Target {
-    Target::Named(Named {
-        role,
-        name: name.map(Into::into),
-        cut: false,
-        within: within.map(Into::into),
-    })
+    Target::Named(Named { role, name: name.map(Into::into), cut: false, within: within.map(Into::into) })
 }
 
 #[test]
@@ -25,29 +20,16 @@ fn targets_are_taken_as_people_write_them() {
         ("Button 'Save' disabled", save.clone()),
         ("button “Save”", save),
         (r#""a \"b\"""#, named(None, Some("a \"b\""), None)),
-        (
-            r#"checkbox in "Milk""#,
-            named(Some("checkbox"), None, Some("Milk")),
-        ),
-        (
-            r#"link "Edit" in row "Ada""#,
-            named(Some("link"), Some("Edit"), Some("Ada")),
-        ),
+        (r#"checkbox in "Milk""#, named(Some("checkbox"), None, Some("Milk"))),
+        (r#"link "Edit" in row "Ada""#, named(Some("link"), Some("Edit"), Some("Ada"))),
         ("Don't save", named(None, Some("Don't save"), None)),
-        (
-            r#"input[name="user[email]"]"#,
-            Target::Selector(r#"input[name="user[email]"]"#.into()),
-        ),
+        (r#"input[name="user[email]"]"#, Target::Selector(r#"input[name="user[email]"]"#.into())),
     ] {
         assert_eq!(parse(text).unwrap(), target, "{text}");
     }
-    for bad in [
-        "",
-        r#"buton "Save""#,
-        r#"button "Save"#,
-        r#"button:has-text("Save")"#,
-        r#":is(url([a="),[value^=a],"])"#,
-    ] {
+    for bad in
+        ["", r#"buton "Save""#, r#"button "Save"#, r#"button:has-text("Save")"#, r#":is(url([a="),[value^=a],"])"#]
+    {
         assert!(parse(bad).is_err(), "{bad}");
     }
 }
@@ -59,17 +41,8 @@ fn a_row_without_the_control_never_lends_another_rows() {
     )];
     let tree = Tree::new(&documents);
     let found = |within: &str| {
-        let Target::Named(named) = named(Some("button"), Some("Delete"), Some(within)) else {
-            unreachable!()
-        };
-        tree.search(&named)
-            .found
-            .into_iter()
-            .map(|at| tree.handle(at).unwrap().node)
-            .collect::<Vec<_>>()
+        let Target::Named(named) = named(Some("button"), Some("Delete"), Some(within)) else { unreachable!() };
+        tree.search(&named).found.into_iter().map(|at| tree.handle(at).unwrap().node).collect::<Vec<_>>()
     };
-    assert_eq!(
-        (found("ada"), found("Smith"), found("Bob"), found("Ad")),
-        (vec![4], vec![8], vec![], vec![])
-    );
+    assert_eq!((found("ada"), found("Smith"), found("Bob"), found("Ad")), (vec![4], vec![8], vec![], vec![]));
 }

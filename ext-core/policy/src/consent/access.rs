@@ -32,12 +32,7 @@ enum State {
 
 impl Consent {
     /// Checks a command's level, and raises a request if an answer could give it.
-    pub fn require(
-        &mut self,
-        caller: Caller,
-        need: &Need,
-        reason: Option<&str>,
-    ) -> Verdict<Decision> {
+    pub fn require(&mut self, caller: Caller, need: &Need, reason: Option<&str>) -> Verdict<Decision> {
         loop {
             let Standing { subject, state } = self.standing(caller, need);
             match state {
@@ -62,12 +57,7 @@ impl Consent {
 
     /// Asks for several places in one prompt. A refused one does not hold up the others, and is
     /// reported once they are answered.
-    pub fn request(
-        &mut self,
-        caller: Caller,
-        needs: &[Need],
-        reason: Option<&str>,
-    ) -> Verdict<Reply> {
+    pub fn request(&mut self, caller: Caller, needs: &[Need], reason: Option<&str>) -> Verdict<Reply> {
         if let Some(refusal) = check_request(needs).or_else(|| self.halt()) {
             return Verdict::Refuse(refusal);
         }
@@ -80,10 +70,7 @@ impl Consent {
                 State::Offered(at) => granted.push((subject, self.policy.grants[at].level, true)),
                 State::Refused(refusal) => refusals.push(refusal),
                 State::Lacks(wanted, _) => {
-                    if !lacking
-                        .iter()
-                        .any(|other| other.place.site.same_origin(&wanted.place.site))
-                    {
+                    if !lacking.iter().any(|other| other.place.site.same_origin(&wanted.place.site)) {
                         lacking.push(wanted);
                         subjects.push(subject);
                     }
@@ -101,30 +88,14 @@ impl Consent {
     /// the frame would be refused even then.
     fn standing(&self, caller: Caller, need: &Need) -> Standing {
         let own = self.own_standing(caller, need);
-        let page = need
-            .place
-            .around()
-            .filter(|_| !matches!(own.state, State::Refused(_)));
-        page.map(|place| {
-            self.own_standing(
-                caller,
-                &Need {
-                    place,
-                    level: need.level,
-                    named: false,
-                },
-            )
-        })
-        .filter(|page| !matches!(page.state, State::Has(_)))
-        .unwrap_or(own)
+        let page = need.place.around().filter(|_| !matches!(own.state, State::Refused(_)));
+        page.map(|place| self.own_standing(caller, &Need { place, level: need.level, named: false }))
+            .filter(|page| !matches!(page.state, State::Has(_)))
+            .unwrap_or(own)
     }
 
     fn own_standing(&self, caller: Caller, need: &Need) -> Standing {
-        let Need {
-            place,
-            level,
-            named,
-        } = need;
+        let Need { place, level, named } = need;
         let mut decision = self.decide(place, caller.moment());
         let known = *named || decision.level >= Level::Read;
         if !known {
@@ -141,20 +112,12 @@ impl Consent {
             Role::Frame { .. } => "this frame".to_owned(),
             Role::Destination { .. } => "the site that this leads to".to_owned(),
         };
-        let wanted = || Wanted {
-            place: place.bare(),
-            level: *level,
-        };
+        let wanted = || Wanted { place: place.bare(), level: *level };
         let state = if decision.level >= *level {
             State::Has(decision)
         } else if decision.ceiling < *level {
             State::Refused(Refusal::forbidden(&subject, known, *level, &decision))
-        } else if let Some(at) = self
-            .policy
-            .grants
-            .iter()
-            .position(|grant| is_offered(grant, caller, need))
-        {
+        } else if let Some(at) = self.policy.grants.iter().position(|grant| is_offered(grant, caller, need)) {
             State::Offered(at)
         } else if self.prompts.is_declined(&wanted().topic(), caller.now) {
             State::Refused(Refusal::declined(&format!("{level} on {subject}")))
@@ -171,9 +134,7 @@ impl Consent {
 
     fn note_move(&mut self, place: &Place) {
         if let (Role::Destination { from }, Some(tab)) = (&place.role, place.tab)
-            && from
-                .as_ref()
-                .is_none_or(|from| !from.same_origin(&place.site))
+            && from.as_ref().is_none_or(|from| !from.same_origin(&place.site))
         {
             self.steer(tab.id, &place.site);
         }
@@ -184,61 +145,34 @@ fn is_offered(grant: &Grant, caller: Caller, need: &Need) -> bool {
     matches!(&grant.once, Some(Once::Offered { agents }) if agents.contains(&caller.name()))
         && !grant.expired(caller.now)
         && grant.level >= need.level
-        && grant
-            .scope
-            .origin()
-            .is_some_and(|origin| origin.same_origin(&need.place.site))
+        && grant.scope.origin().is_some_and(|origin| origin.same_origin(&need.place.site))
 }
 
 fn check_request(needs: &[Need]) -> Option<Refusal> {
     let error = if needs.is_empty() {
-        Error::new(
-            Code::BadRequest,
-            "request_access needs sites, or a tab or frame as its target",
-        )
+        Error::new(Code::BadRequest, "request_access needs sites, or a tab or frame as its target")
     } else if needs.len() > MAX_SITES {
-        Error::new(
-            Code::TooLarge,
-            format!("one request can name at most {MAX_SITES} sites"),
-        )
+        Error::new(Code::TooLarge, format!("one request can name at most {MAX_SITES} sites"))
     } else if needs.iter().any(|need| need.level < Level::Read) {
-        Error::new(
-            Code::BadRequest,
-            "the level to ask for is read, act or full",
-        )
-        .hint("to lower a level, use limit")
+        Error::new(Code::BadRequest, "the level to ask for is read, act or full").hint("to lower a level, use limit")
     } else {
         return None;
     };
-    Some(Refusal {
-        error,
-        decided: None,
-    })
+    Some(Refusal { error, decided: None })
 }
 
 /// `granted` holds each subject, its level, and whether that is for one command only.
 fn report(granted: &[(String, Level, bool)], refusals: &[Refusal]) -> Verdict<Reply> {
     let lines = granted.iter().map(|(subject, level, once)| {
-        format!(
-            "{subject}: {level}{}",
-            if *once {
-                ", for your next command only"
-            } else {
-                ""
-            }
-        )
+        format!("{subject}: {level}{}", if *once { ", for your next command only" } else { "" })
     });
     if let Some(mut first) = refusals.first().cloned() {
         let refused = refusals.iter().map(|refusal| refusal.error.message.clone());
-        let all: Vec<_> = refused
-            .chain(lines.map(|line| format!("allowed: {line}")))
-            .collect();
+        let all: Vec<_> = refused.chain(lines.map(|line| format!("allowed: {line}"))).collect();
         first.error.message = all.join("; ");
         return Verdict::Refuse(first);
     }
-    let sites: Vec<Value> = granted
-        .iter()
-        .map(|(site, level, once)| json!({ "site": site, "level": level, "once": once }))
-        .collect();
+    let sites: Vec<Value> =
+        granted.iter().map(|(site, level, once)| json!({ "site": site, "level": level, "once": once })).collect();
     Verdict::Go(Reply::new(lines.collect::<Vec<_>>().join("\n")).with("sites", sites))
 }

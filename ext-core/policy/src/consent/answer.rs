@@ -12,12 +12,8 @@ use crate::{Grant, Once, Rule, Scope, Time, popup::Answer};
 impl Consent {
     pub(super) fn answer(&mut self, id: u64, answer: Answer, now: Time) -> Result<(), String> {
         let prompt = self.prompts.iter().find(|prompt| prompt.id == id).cloned();
-        let Prompt {
-            agents,
-            reason,
-            subject,
-            ..
-        } = prompt.ok_or("That request has changed or is gone, so the answer was not used.")?;
+        let Prompt { agents, reason, subject, .. } =
+            prompt.ok_or("That request has changed or is gone, so the answer was not used.")?;
         match (subject, answer) {
             (Subject::Access(sites), _) => self.answer_access(&sites, answer, &agents, now)?,
             (Subject::Confirm { confirmation, .. }, Answer::Once) => {
@@ -25,10 +21,7 @@ impl Consent {
                 self.approve(*confirmation, agents, now);
             }
             (Subject::Confirm { confirmation, .. }, Answer::Decline) => {
-                self.log(
-                    "decline confirmation".to_owned(),
-                    Some(confirmation.site.origin()),
-                );
+                self.log("decline confirmation".to_owned(), Some(confirmation.site.origin()));
                 self.prompts.decline(confirmation.topic(), now);
             }
             (Subject::Handover { tab, site }, Answer::Once) => {
@@ -36,12 +29,7 @@ impl Consent {
                 // What the agent wanted in this tab, the person now does.
                 self.prompts.remove_sites(|wanted| wanted.place.tab.is_some_and(|other| other.id == tab));
                 let (agent, message) = reason.unwrap_or_else(|| (agents.join(", "), String::new()));
-                self.handovers.push(Handover {
-                    tab,
-                    agent,
-                    message,
-                    returned: false,
-                });
+                self.handovers.push(Handover { tab, agent, message, returned: false });
             }
             (Subject::Handover { tab, site }, Answer::Decline) => {
                 self.log("decline handover".to_owned(), Some(site.origin()));
@@ -53,30 +41,17 @@ impl Consent {
         Ok(())
     }
 
-    fn answer_access(
-        &mut self,
-        sites: &[Wanted],
-        answer: Answer,
-        agents: &[String],
-        now: Time,
-    ) -> Result<(), String> {
+    fn answer_access(&mut self, sites: &[Wanted], answer: Answer, agents: &[String], now: Time) -> Result<(), String> {
         if matches!(answer, Answer::Always | Answer::Never) {
             // Either every site gets its rule or none does.
-            let rules: Result<Vec<_>, _> = sites
-                .iter()
-                .map(|wanted| self.lasting_rule(wanted, answer))
-                .collect();
-            rules?
-                .into_iter()
-                .for_each(|rule| self.policy.rules.set(rule));
+            let rules: Result<Vec<_>, _> = sites.iter().map(|wanted| self.lasting_rule(wanted, answer)).collect();
+            rules?.into_iter().for_each(|rule| self.policy.rules.set(rule));
             self.rules_changed();
         }
         for wanted in sites {
             let word = match answer {
                 Answer::Once => {
-                    let once = Once::Offered {
-                        agents: agents.to_vec(),
-                    };
+                    let once = Once::Offered { agents: agents.to_vec() };
                     self.grant(wanted, Some(now + ONCE_KEPT), Some(once));
                     "allow once"
                 }
@@ -95,10 +70,7 @@ impl Consent {
                 Answer::Always => "allow always",
                 Answer::Never => "never allow",
             };
-            self.log(
-                format!("{word}: {}", wanted.level),
-                Some(wanted.place.site.origin()),
-            );
+            self.log(format!("{word}: {}", wanted.level), Some(wanted.place.site.origin()));
         }
         Ok(())
     }
@@ -108,11 +80,7 @@ impl Consent {
         let site = self.lasting_pattern(&wanted.place.site)?;
         let lasting = self.policy.rules.level(&wanted.place.site);
         Ok(match answer {
-            Answer::Always => Rule {
-                site,
-                level: wanted.level,
-                may_ask: true,
-            },
+            Answer::Always => Rule { site, level: wanted.level, may_ask: true },
             _ if lasting >= Level::Read => Rule::typed(site, lasting),
             _ => Rule::typed(site, Level::Deny),
         })
@@ -121,12 +89,6 @@ impl Consent {
     fn grant(&mut self, wanted: &Wanted, until: Option<Time>, once: Option<Once>) {
         let scope = Scope::Origin(wanted.place.site.clone());
         let id = self.prompts.next_id();
-        self.policy.grants.push(Grant {
-            id,
-            scope,
-            level: wanted.level,
-            until,
-            once,
-        });
+        self.policy.grants.push(Grant { id, scope, level: wanted.level, until, once });
     }
 }

@@ -40,10 +40,7 @@ pub(super) struct Approval {
 
 impl Confirmation {
     pub(super) fn topic(&self) -> Topic {
-        Topic::Field {
-            document: self.document.clone(),
-            field: self.field.clone(),
-        }
+        Topic::Field { document: self.document.clone(), field: self.field.clone() }
     }
 
     /// The page may change its address or the field's label while the person decides.
@@ -61,9 +58,7 @@ impl Consent {
             return Verdict::Refuse(refusal);
         }
         let fits = |yes: &Approval| {
-            caller.now < yes.until
-                && yes.confirmation.is_same(asked)
-                && yes.agents.contains(&caller.name())
+            caller.now < yes.until && yes.confirmation.is_same(asked) && yes.agents.contains(&caller.name())
         };
         if let Some(at) = self.approvals.iter().position(fits) {
             self.approvals.remove(at);
@@ -86,20 +81,13 @@ impl Consent {
         };
         let outcome = self.prompts.join(caller, None, stands).unwrap_or_else(|| {
             self.prompts.remove(same_field);
-            let subject = Subject::Confirm {
-                call: caller.call,
-                confirmation: Box::new(asked.clone()),
-            };
+            let subject = Subject::Confirm { call: caller.call, confirmation: Box::new(asked.clone()) };
             self.prompts.add(caller, subject, None)
         });
         self.wait(outcome, what)
     }
 
     pub(super) fn approve(&mut self, confirmation: Confirmation, agents: Vec<String>, now: Time) {
-        self.approvals.push(Approval {
-            confirmation,
-            agents,
-            until: now + ONCE_KEPT,
-        });
+        self.approvals.push(Approval { confirmation, agents, until: now + ONCE_KEPT });
     }
 }

@@ -11,25 +11,18 @@ use crate::{
 impl Consent {
     pub fn query(&self, query: Query, now: Time) -> Result<Outcome, String> {
         Ok(match (query, self.damage()) {
-            (Query::Damaged, damage) => {
-                Outcome::Text(damage.map(|d| d.text.clone()).unwrap_or_default())
-            }
+            (Query::Damaged, damage) => Outcome::Text(damage.map(|d| d.text.clone()).unwrap_or_default()),
             (Query::Export | Query::Preview(_), Some(damage)) => return Err(damage.cause.clone()),
             (Query::Export, None) => Outcome::Text(self.policy.rules.export()),
             (Query::Preview(text), None) => Outcome::Preview(self.preview(imported(&text)?)),
             (Query::Rules { search, page }, _) => Outcome::Rules(self.search(&search, page)),
-            (Query::Test(address), _) => {
-                Outcome::Test(self.show_standing(&Place::anywhere(site(&address)?), now))
-            }
+            (Query::Test(address), _) => Outcome::Test(self.show_standing(&Place::anywhere(site(&address)?), now)),
         })
     }
 
     pub(super) fn import(&mut self, text: &str) -> Result<(), String> {
         let file = imported(text)?;
-        let default = file
-            .default
-            .map(|level| format!(", default: {level}"))
-            .unwrap_or_default();
+        let default = file.default.map(|level| format!(", default: {level}")).unwrap_or_default();
         self.log(format!("import {} rules{default}", file.rules.len()), None);
         self.policy.rules.merge(file);
         self.rules_changed();
@@ -48,15 +41,8 @@ impl Consent {
         };
         let found: Vec<&Rule> = rules.iter().filter(|rule| is_found(&rule.site)).collect();
         let page = page.min(found.len().saturating_sub(1) / RULES_PER_PAGE);
-        let shown = found
-            .iter()
-            .skip(page * RULES_PER_PAGE)
-            .take(RULES_PER_PAGE);
-        RulePage {
-            rows: shown.map(|rule| row(rules, rule)).collect(),
-            found: found.len(),
-            page,
-        }
+        let shown = found.iter().skip(page * RULES_PER_PAGE).take(RULES_PER_PAGE);
+        RulePage { rows: shown.map(|rule| row(rules, rule)).collect(), found: found.len(), page }
     }
 
     fn preview(&self, file: RulesFile) -> Preview {
@@ -78,9 +64,7 @@ impl Consent {
             unchanged: file.rules.len() - changes.len(),
             repeats: file.repeats,
             default: (after.default != before.default).then_some((before.default, after.default)),
-            rows: shown
-                .map(|(rule, old)| (row(&after, rule), old.map(|old| old.level)))
-                .collect(),
+            rows: shown.map(|(rule, old)| (row(&after, rule), old.map(|old| old.level))).collect(),
         }
     }
 }
@@ -88,10 +72,7 @@ impl Consent {
 /// An imported rule is final, whatever the file says.
 fn imported(text: &str) -> Result<RulesFile, String> {
     if text.len() > MAX_FILE_BYTES {
-        return Err(format!(
-            "The file is larger than {} MB.",
-            MAX_FILE_BYTES >> 20
-        ));
+        return Err(format!("The file is larger than {} MB.", MAX_FILE_BYTES >> 20));
     }
     let mut file = RulesFile::parse(text)?;
     file.rules.iter_mut().for_each(|rule| rule.may_ask = false);
@@ -99,10 +80,5 @@ fn imported(text: &str) -> Result<RulesFile, String> {
 }
 
 fn row(rules: &Rules, rule: &Rule) -> RuleRow {
-    RuleRow {
-        site: rule.site.to_string(),
-        level: rule.level,
-        may_ask: rule.may_ask,
-        warning: rules.warning(rule),
-    }
+    RuleRow { site: rule.site.to_string(), level: rule.level, may_ask: rule.may_ask, warning: rules.warning(rule) }
 }

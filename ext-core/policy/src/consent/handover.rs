@@ -20,9 +20,7 @@ pub(super) struct Handover {
 
 impl Consent {
     pub fn handed_over(&self, tab: TabId) -> bool {
-        self.handovers
-            .iter()
-            .any(|handover| handover.tab == tab && !handover.returned)
+        self.handovers.iter().any(|handover| handover.tab == tab && !handover.returned)
     }
 
     /// Whether a `handover` call on this tab would go on waiting for one that has begun, or report
@@ -32,21 +30,12 @@ impl Consent {
     }
 
     /// Offers the tab, which shows `site`, to the person. It is `Go` when they have handed it back.
-    pub fn handover(
-        &mut self,
-        caller: Caller,
-        tab: TabId,
-        site: &Site,
-        message: &str,
-    ) -> Verdict<()> {
+    pub fn handover(&mut self, caller: Caller, tab: TabId, site: &Site, message: &str) -> Verdict<()> {
         if let Some(refusal) = self.halt() {
             return Verdict::Refuse(refusal);
         }
         if self.handed_over(tab) {
-            let error = Error::new(
-                Code::ApprovalPending,
-                "waiting for the person to hand the tab back",
-            );
+            let error = Error::new(Code::ApprovalPending, "waiting for the person to hand the tab back");
             return Verdict::Wait(error.hint("call handover again to go on waiting"));
         }
         if self.forget_returned(tab) {
@@ -60,35 +49,20 @@ impl Consent {
         let asked = self
             .prompts
             .join(caller, Some(message), same)
-            .unwrap_or_else(|| {
-                self.prompts.add(
-                    caller,
-                    Subject::Handover {
-                        tab,
-                        site: site.bare(),
-                    },
-                    Some(message),
-                )
-            });
+            .unwrap_or_else(|| self.prompts.add(caller, Subject::Handover { tab, site: site.bare() }, Some(message)));
         self.wait(asked, what)
     }
 
     /// An agent that has gone on working in the tab knows that it is back, so its next `handover`
     /// is a new one.
     pub fn forget_returned(&mut self, tab: TabId) -> bool {
-        let forgot = drop_where(&mut self.handovers, |handover| {
-            handover.tab == tab && handover.returned
-        });
+        let forgot = drop_where(&mut self.handovers, |handover| handover.tab == tab && handover.returned);
         self.effects.run |= forgot;
         forgot
     }
 
     pub(super) fn hand_back(&mut self, tab: TabId) {
-        if let Some(handover) = self
-            .handovers
-            .iter_mut()
-            .find(|h| h.tab == tab && !h.returned)
-        {
+        if let Some(handover) = self.handovers.iter_mut().find(|h| h.tab == tab && !h.returned) {
             handover.returned = true;
             self.log("hand back".to_owned(), None);
         }

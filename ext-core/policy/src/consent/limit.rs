@@ -17,10 +17,7 @@ impl Consent {
         for (holds, note) in [
             (settings.read_only, "the read-only switch is on"),
             (!settings.debugger, "the debugger switch is off"),
-            (
-                waiting > 0,
-                &format!("requests waiting for the person: {waiting}"),
-            ),
+            (waiting > 0, &format!("requests waiting for the person: {waiting}")),
         ] {
             if holds {
                 reply.text += &format!("; {note}");
@@ -52,10 +49,7 @@ impl Consent {
             .with("level", decision.level.name())
             .with("decided_by", decision.why.kind())
             .with("pattern", pattern)
-            .with(
-                "may_ask_for",
-                (decision.ceiling > decision.level).then(|| decision.ceiling.name()),
-            )
+            .with("may_ask_for", (decision.ceiling > decision.level).then(|| decision.ceiling.name()))
     }
 
     /// The `limit` method.
@@ -66,24 +60,15 @@ impl Consent {
         let limits = &mut self.policy.settings.limits;
         let earlier = limits.iter().position(|limit| limit.site == site);
         let current = earlier.map_or(Level::Full, |at| limits[at].level);
-        let reply = |text: String, level: Level| {
-            Reply::new(text)
-                .with("site", site.to_string())
-                .with("level", level.name())
-        };
+        let reply =
+            |text: String, level: Level| Reply::new(text).with("site", site.to_string()).with("level", level.name());
         if level >= current {
             return Ok(reply(
-                format!(
-                    "nothing changed: a limit only lowers, and {site} is held to at most {current}"
-                ),
+                format!("nothing changed: a limit only lowers, and {site} is held to at most {current}"),
                 current,
             ));
         }
-        let limit = Limit {
-            site: site.clone(),
-            level,
-            agent: caller.name(),
-        };
+        let limit = Limit { site: site.clone(), level, agent: caller.name() };
         match earlier {
             Some(at) => limits[at] = limit,
             None if limits.len() < MAX_LIMITS => limits.push(limit),
@@ -93,12 +78,7 @@ impl Consent {
             }
         }
         self.effects.settings = true;
-        Ok(reply(
-            format!(
-                "{site} is limited to {level} for all agents, until the person removes the limit"
-            ),
-            level,
-        ))
+        Ok(reply(format!("{site} is limited to {level} for all agents, until the person removes the limit"), level))
     }
 
     /// Pauses from outside the popup, as when the person cancels the browser's debugging bar.

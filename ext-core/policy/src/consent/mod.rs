@@ -56,10 +56,7 @@ pub struct Caller<'a> {
 
 impl Caller<'_> {
     fn moment(&self) -> Moment {
-        Moment {
-            now: self.now,
-            call: Some(self.call),
-        }
+        Moment { now: self.now, call: Some(self.call) }
     }
 
     fn name(&self) -> String {
@@ -123,15 +120,8 @@ impl Consent {
     /// Offers again the grants for once that a call took only in order to ask for them.
     pub fn give_back(&mut self, caller: Caller) {
         let taken = Some(Once::Taken { call: caller.call });
-        for grant in self
-            .policy
-            .grants
-            .iter_mut()
-            .filter(|grant| grant.once == taken)
-        {
-            grant.once = Some(Once::Offered {
-                agents: vec![caller.name()],
-            });
+        for grant in self.policy.grants.iter_mut().filter(|grant| grant.once == taken) {
+            grant.once = Some(Once::Offered { agents: vec![caller.name()] });
             self.effects.run = true;
         }
     }
@@ -139,10 +129,7 @@ impl Consent {
     /// Notes that an agent, not the person, took the tab to this origin.
     pub fn steer(&mut self, tab: TabId, site: &Site) {
         let steered = &mut self.policy.steered;
-        if !steered
-            .iter()
-            .any(|(id, origin)| *id == tab && origin.same_origin(site))
-        {
+        if !steered.iter().any(|(id, origin)| *id == tab && origin.same_origin(site)) {
             steered.push((tab, site.bare()));
             self.effects.run = true;
         }
@@ -151,31 +138,21 @@ impl Consent {
     /// Notes that the person took the tab to this origin themselves.
     pub fn unsteer(&mut self, tab: TabId, site: &Site) {
         let steered = &mut self.policy.steered;
-        self.effects.run |= drop_where(steered, |(id, origin)| {
-            *id == tab && origin.same_origin(site)
-        });
+        self.effects.run |= drop_where(steered, |(id, origin)| *id == tab && origin.same_origin(site));
     }
 
     pub fn tab_closed(&mut self, tab: TabId) {
-        self.effects.run |= drop_where(&mut self.policy.grants, |grant| {
-            grant.scope.tab() == Some(tab)
-        }) | drop_where(&mut self.policy.steered, |(id, _)| *id == tab)
+        self.effects.run |= drop_where(&mut self.policy.grants, |grant| grant.scope.tab() == Some(tab))
+            | drop_where(&mut self.policy.steered, |(id, _)| *id == tab)
             | drop_where(&mut self.handovers, |handover| handover.tab == tab)
             | self.prompts.forget_tab(tab);
     }
 
     /// Forgets what has run out. A decision never depends on this having been called.
     pub fn sweep(&mut self, now: Time) {
-        let expired: Vec<_> = self
-            .policy
-            .grants
-            .extract_if(.., |grant| grant.expired(now))
-            .collect();
+        let expired: Vec<_> = self.policy.grants.extract_if(.., |grant| grant.expired(now)).collect();
         for grant in &expired {
-            self.log(
-                format!("expired {}", grant.level),
-                grant.scope.origin().map(Site::origin),
-            );
+            self.log(format!("expired {}", grant.level), grant.scope.origin().map(Site::origin));
         }
         self.approvals.retain(|approval| now < approval.until);
         self.effects.run |= self.prompts.sweep(now) | !expired.is_empty();
@@ -184,20 +161,14 @@ impl Consent {
     /// When [`sweep`](Self::sweep) next has something to do that the person would see.
     pub fn next_expiry(&self) -> Option<Time> {
         let grants = self.policy.grants.iter().filter_map(|grant| grant.until);
-        grants
-            .chain(self.prompts.iter().map(|prompt| prompt.until))
-            .min()
+        grants.chain(self.prompts.iter().map(|prompt| prompt.until)).min()
     }
 
     /// The pattern whose rule would decide for this site: its origin, or the rule that outranks that.
     fn lasting_pattern(&self, site: &Site) -> Result<Pattern, String> {
-        let origin = Pattern::origin(site)
-            .map_err(|error| format!("No rule can name this site: {error}."))?;
+        let origin = Pattern::origin(site).map_err(|error| format!("No rule can name this site: {error}."))?;
         let rule = self.policy.rules.deciding(site).map(|rule| &rule.site);
-        Ok(rule
-            .filter(|rule| rule.specificity() >= origin.specificity())
-            .cloned()
-            .unwrap_or(origin))
+        Ok(rule.filter(|rule| rule.specificity() >= origin.specificity()).cloned().unwrap_or(origin))
     }
 
     fn log(&mut self, what: String, site: Option<String>) {

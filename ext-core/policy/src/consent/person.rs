@@ -11,10 +11,7 @@ use crate::{
 impl Consent {
     /// An error is a sentence for the person, and means that nothing changed.
     pub fn apply(&mut self, intent: Intent, now: Time) -> Result<Outcome, String> {
-        let is_safe = matches!(
-            intent,
-            Intent::DiscardDamaged | Intent::HandBack { .. } | Intent::Revoke { .. }
-        );
+        let is_safe = matches!(intent, Intent::DiscardDamaged | Intent::HandBack { .. } | Intent::Revoke { .. });
         if self.policy.unreadable && !is_safe {
             return Err("Nothing can be changed while the stored rules cannot be read.".to_owned());
         }
@@ -26,11 +23,7 @@ impl Consent {
                 outcome = Outcome::Text(site.to_string());
                 self.set_rule(site, level);
             }
-            Intent::SetSite {
-                tab,
-                address,
-                level,
-            } => self.set_site(tab, site(&address)?, level, now)?,
+            Intent::SetSite { tab, address, level } => self.set_site(tab, site(&address)?, level, now)?,
             Intent::RemoveRule { site } => {
                 let site = pattern(&site)?;
                 self.policy.rules.remove(&site);
@@ -43,42 +36,22 @@ impl Consent {
                 self.log(format!("default: {level}"), None);
             }
             Intent::Import(text) => self.import(&text)?,
-            Intent::ShareTab {
-                tab,
-                address,
-                follow,
-                terms,
-            } => {
+            Intent::ShareTab { tab, address, follow, terms } => {
                 let (origin, frames) = (site(&address)?.bare(), terms.frames);
                 self.unsteer(tab, &origin);
                 self.log(format!("share tab: {}", terms.level), Some(origin.origin()));
-                let scope = if follow {
-                    Scope::Tab { tab, frames }
-                } else {
-                    Scope::TabOnOrigin {
-                        tab,
-                        origin,
-                        frames,
-                    }
-                };
+                let scope =
+                    if follow { Scope::Tab { tab, frames } } else { Scope::TabOnOrigin { tab, origin, frames } };
                 self.share(scope, terms, now);
             }
             Intent::ShareEverything { agent_tabs, terms } => {
                 self.log(format!("share everything: {}", terms.level), None);
-                self.share(
-                    Scope::Everything {
-                        agent_tabs,
-                        frames: terms.frames,
-                    },
-                    terms,
-                    now,
-                );
+                self.share(Scope::Everything { agent_tabs, frames: terms.frames }, terms, now);
             }
             Intent::Revoke { grant } => self.revoke(|other| other.id == grant),
             Intent::RemoveLimit { site } => {
                 let site = pattern(&site)?;
-                self.effects.settings |=
-                    drop_where(&mut self.policy.settings.limits, |limit| limit.site == site);
+                self.effects.settings |= drop_where(&mut self.policy.settings.limits, |limit| limit.site == site);
                 self.log("remove limit".to_owned(), Some(site.to_string()));
             }
             Intent::Switch(switch, on) => self.switch(switch, on),
@@ -92,19 +65,9 @@ impl Consent {
 
     /// What the share shortcut does in a tab: ends its share, or shares it on the usual terms.
     pub fn toggle_share(&self, tab: TabId, address: String) -> Intent {
-        match self
-            .policy
-            .grants
-            .iter()
-            .find(|grant| grant.scope.tab() == Some(tab))
-        {
+        match self.policy.grants.iter().find(|grant| grant.scope.tab() == Some(tab)) {
             Some(grant) => Intent::Revoke { grant: grant.id },
-            None => Intent::ShareTab {
-                tab,
-                address,
-                follow: false,
-                terms: Terms::default(),
-            },
+            None => Intent::ShareTab { tab, address, follow: false, terms: Terms::default() },
         }
     }
 
@@ -136,29 +99,16 @@ impl Consent {
     /// The rule that the first screen edits: the one that names this very host, or a new one.
     pub(super) fn own_pattern(&self, site: &Site) -> Result<Pattern, String> {
         match self.policy.rules.deciding(site) {
-            Some(rule) if rule.site.host() == site.host() && !rule.site.is_wildcard() => {
-                Ok(rule.site.clone())
-            }
+            Some(rule) if rule.site.host() == site.host() && !rule.site.is_wildcard() => Ok(rule.site.clone()),
             _ => self.lasting_pattern(site),
         }
     }
 
     fn set_site(&mut self, tab: TabId, site: Site, level: Level, now: Time) -> Result<(), String> {
         let pattern = self.own_pattern(&site)?;
-        let denies = |rule: &&Rule| {
-            rule.level == Level::Deny && rule.site != pattern && rule.site.covers(&site)
-        };
-        if let Some(deny) = self
-            .policy
-            .rules
-            .iter()
-            .find(denies)
-            .filter(|_| level > Level::Deny)
-        {
-            return Err(format!(
-                "The rule for {} denies this site too. Change that one under Rules.",
-                deny.site
-            ));
+        let denies = |rule: &&Rule| rule.level == Level::Deny && rule.site != pattern && rule.site.covers(&site);
+        if let Some(deny) = self.policy.rules.iter().find(denies).filter(|_| level > Level::Deny) {
+            return Err(format!("The rule for {} denies this site too. Change that one under Rules.", deny.site));
         }
         self.revoke(|grant| {
             let is_here = match grant.scope.origin() {
@@ -170,17 +120,9 @@ impl Consent {
         if level == Level::Ask {
             // Where the site would ask anyway, the list of rules stays shorter without one.
             self.policy.rules.remove(&pattern);
-            let place = Place::top(
-                site,
-                Tab {
-                    id: tab,
-                    agents_own: false,
-                },
-            );
+            let place = Place::top(site, Tab { id: tab, agents_own: false });
             let rule = self.policy.rules.level(&place.site);
-            if rule == Level::Ask
-                && self.policy.granted(&place, Moment::at(now)).level == Level::Ask
-            {
+            if rule == Level::Ask && self.policy.granted(&place, Moment::at(now)).level == Level::Ask {
                 self.rules_changed();
                 self.log("remove rule".to_owned(), Some(pattern.to_string()));
                 return Ok(());
@@ -193,32 +135,15 @@ impl Consent {
     /// A tab has one share, and so has everything.
     fn share(&mut self, scope: Scope, terms: Terms, now: Time) {
         let grants = &mut self.policy.grants;
-        grants.retain(|grant| {
-            matches!(grant.scope, Scope::Origin(_)) || grant.scope.tab() != scope.tab()
-        });
-        let until = terms
-            .seconds
-            .map(|seconds| now + Time::from(seconds) * 1000);
-        grants.push(Grant {
-            id: self.prompts.next_id(),
-            scope,
-            level: terms.level,
-            until,
-            once: None,
-        });
+        grants.retain(|grant| matches!(grant.scope, Scope::Origin(_)) || grant.scope.tab() != scope.tab());
+        let until = terms.seconds.map(|seconds| now + Time::from(seconds) * 1000);
+        grants.push(Grant { id: self.prompts.next_id(), scope, level: terms.level, until, once: None });
     }
 
     fn revoke(&mut self, unwanted: impl Fn(&Grant) -> bool) {
-        let revoked: Vec<_> = self
-            .policy
-            .grants
-            .extract_if(.., |grant| unwanted(grant))
-            .collect();
+        let revoked: Vec<_> = self.policy.grants.extract_if(.., |grant| unwanted(grant)).collect();
         for grant in revoked {
-            self.log(
-                format!("revoke {}", grant.level),
-                grant.scope.origin().map(Site::origin),
-            );
+            self.log(format!("revoke {}", grant.level), grant.scope.origin().map(Site::origin));
         }
     }
 
@@ -240,11 +165,9 @@ impl Consent {
 }
 
 fn pattern(text: &str) -> Result<Pattern, String> {
-    text.parse()
-        .map_err(|error| format!("“{}” is not a site: {error}.", one_line(text, 60)))
+    text.parse().map_err(|error| format!("“{}” is not a site: {error}.", one_line(text, 60)))
 }
 
 pub(super) fn site(text: &str) -> Result<Site, String> {
-    Site::typed(text)
-        .map_err(|error| format!("No agent can reach “{}”: {error}.", one_line(text, 60)))
+    Site::typed(text).map_err(|error| format!("No agent can reach “{}”: {error}.", one_line(text, 60)))
 }

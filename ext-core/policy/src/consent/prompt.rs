@@ -63,13 +63,9 @@ impl Topic {
     /// A no to a level is a no to those above it.
     fn includes(&self, other: &Self) -> bool {
         match (self, other) {
-            (
-                Self::Access { origin, level },
-                Self::Access {
-                    origin: asked,
-                    level: wanted,
-                },
-            ) => origin == asked && level <= wanted,
+            (Self::Access { origin, level }, Self::Access { origin: asked, level: wanted }) => {
+                origin == asked && level <= wanted
+            }
             _ => self == other,
         }
     }
@@ -77,10 +73,7 @@ impl Topic {
 
 impl Wanted {
     pub fn topic(&self) -> Topic {
-        Topic::Access {
-            origin: self.place.site.origin(),
-            level: self.level,
-        }
+        Topic::Access { origin: self.place.site.origin(), level: self.level }
     }
 
     fn same_origin(&self, other: &Self) -> bool {
@@ -100,9 +93,7 @@ impl Prompt {
     fn join(&mut self, caller: Caller, reason: Option<&str>) -> bool {
         self.until = caller.now + PROMPT_KEPT;
         let name = caller.name();
-        let reason = reason
-            .map(|reason| one_line(reason, 300))
-            .filter(|reason| !reason.is_empty());
+        let reason = reason.map(|reason| one_line(reason, 300)).filter(|reason| !reason.is_empty());
         let explains = self.reason.is_none() && reason.is_some();
         if explains {
             self.reason = reason.map(|reason| (name.clone(), reason));
@@ -142,65 +133,36 @@ impl Prompts {
         if self.open.len() >= MAX_PROMPTS {
             return Asked::QueueFull;
         }
-        let mut prompt = Prompt {
-            id: self.next_id(),
-            agents: Vec::new(),
-            reason: None,
-            subject,
-            until: 0,
-        };
+        let mut prompt = Prompt { id: self.next_id(), agents: Vec::new(), reason: None, subject, until: 0 };
         prompt.join(caller, reason);
         self.open.push(prompt);
         Asked::Changed
     }
 
     /// Joins the caller to the prompts that `same` picks, if there are any.
-    pub fn join(
-        &mut self,
-        caller: Caller,
-        reason: Option<&str>,
-        same: impl Fn(&Prompt) -> bool,
-    ) -> Option<Asked> {
+    pub fn join(&mut self, caller: Caller, reason: Option<&str>, same: impl Fn(&Prompt) -> bool) -> Option<Asked> {
         let prompts = self.open.iter_mut().filter(|prompt| same(prompt));
-        let changed = prompts
-            .map(|prompt| prompt.join(caller, reason))
-            .reduce(|a, b| a | b)?;
-        Some(if changed {
-            Asked::Changed
-        } else {
-            Asked::Already
-        })
+        let changed = prompts.map(|prompt| prompt.join(caller, reason)).reduce(|a, b| a | b)?;
+        Some(if changed { Asked::Changed } else { Asked::Already })
     }
 
     /// Asks for the sites in one prompt. An origin stands in the queue once, at the highest level
     /// that anyone wants.
-    pub fn ask_access(
-        &mut self,
-        caller: Caller,
-        mut sites: Vec<Wanted>,
-        reason: Option<&str>,
-    ) -> Asked {
+    pub fn ask_access(&mut self, caller: Caller, mut sites: Vec<Wanted>, reason: Option<&str>) -> Asked {
         let pending = |wanted: &Wanted| {
             let mut queued = self.open.iter().flat_map(Prompt::sites);
-            queued
-                .find(|other| other.same_origin(wanted))
-                .map(|other| other.level)
+            queued.find(|other| other.same_origin(wanted)).map(|other| other.level)
         };
-        let is_asked =
-            |other: &Wanted, sites: &[Wanted]| sites.iter().any(|site| site.same_origin(other));
-        if sites
-            .iter()
-            .all(|wanted| pending(wanted) >= Some(wanted.level))
-        {
+        let is_asked = |other: &Wanted, sites: &[Wanted]| sites.iter().any(|site| site.same_origin(other));
+        if sites.iter().all(|wanted| pending(wanted) >= Some(wanted.level)) {
             let same = |prompt: &Prompt| prompt.sites().iter().any(|other| is_asked(other, &sites));
             return self.join(caller, reason, same).unwrap_or(Asked::Already);
         }
         for wanted in &mut sites {
             wanted.level = wanted.level.max(pending(wanted).unwrap_or(wanted.level));
         }
-        let is_replaced = |prompt: &Prompt| {
-            !prompt.sites().is_empty() && prompt.sites().iter().all(|other| is_asked(other, &sites))
-        };
+        let is_replaced =
+            |prompt: &Prompt| !prompt.sites().is_empty() && prompt.sites().iter().all(|other| is_asked(other, &sites));
         if self.open.len() >= MAX_PROMPTS && !self.open.iter().any(is_replaced) {
             return Asked::QueueFull;
         }
@@ -226,9 +188,7 @@ impl Prompts {
     }
 
     pub fn is_declined(&self, topic: &Topic, now: Time) -> bool {
-        self.declined
-            .iter()
-            .any(|(declined, until)| now < *until && declined.includes(topic))
+        self.declined.iter().any(|(declined, until)| now < *until && declined.includes(topic))
     }
 
     pub fn forget_tab(&mut self, closed: TabId) -> bool {

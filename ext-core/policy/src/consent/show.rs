@@ -9,8 +9,7 @@ use super::{
 use crate::{
     Grant, Moment, Place, Role, Scope, Site, Tab, TabId, Time, one_line,
     popup::{
-        Asks, GrantView, HandoverView, LimitView, PromptView, SiteView, Standing, Status, TabView,
-        View, WantedView,
+        Asks, GrantView, HandoverView, LimitView, PromptView, SiteView, Standing, Status, TabView, View, WantedView,
     },
 };
 
@@ -30,11 +29,7 @@ impl Consent {
     pub fn view(&self, status: Status, tabs: &[OpenTab], about: Option<TabId>, now: Time) -> View {
         let settings = &self.policy.settings;
         let handovers = self.handovers.iter().filter(|handover| !handover.returned);
-        let grants = self
-            .policy
-            .grants
-            .iter()
-            .filter(|grant| !grant.expired(now));
+        let grants = self.policy.grants.iter().filter(|grant| !grant.expired(now));
         View {
             status,
             paused: settings.paused,
@@ -58,20 +53,13 @@ impl Consent {
             limits: settings
                 .limits
                 .iter()
-                .map(|limit| LimitView {
-                    site: limit.site.to_string(),
-                    level: limit.level,
-                    agent: limit.agent.clone(),
-                })
+                .map(|limit| LimitView { site: limit.site.to_string(), level: limit.level, agent: limit.agent.clone() })
                 .collect(),
         }
     }
 
     pub fn show_prompts(&self, now: Time) -> Vec<PromptView> {
-        self.prompts
-            .iter()
-            .map(|prompt| self.show_prompt(prompt, now))
-            .collect()
+        self.prompts.iter().map(|prompt| self.show_prompt(prompt, now)).collect()
     }
 
     pub(super) fn show_standing(&self, place: &Place, now: Time) -> Standing {
@@ -91,12 +79,9 @@ impl Consent {
             let decision = self.policy.granted(&place, Moment::at(now));
             SiteView {
                 standing: self.show_standing(&place, now),
-                pattern: self
-                    .own_pattern(site)
-                    .map_or_else(|_| site.origin(), String::from),
+                pattern: self.own_pattern(site).map_or_else(|_| site.origin(), String::from),
                 lasting,
-                unshareable: (decision.ceiling <= lasting)
-                    .then(|| decision.ceiling_why.to_string()),
+                unshareable: (decision.ceiling <= lasting).then(|| decision.ceiling_why.to_string()),
             }
         });
         TabView {
@@ -109,66 +94,38 @@ impl Consent {
 
     fn show_prompt(&self, prompt: &Prompt, now: Time) -> PromptView {
         let asks = match &prompt.subject {
-            Subject::Access(sites) => Asks::Access(
-                sites
-                    .iter()
-                    .map(|wanted| self.show_wanted(wanted, now))
-                    .collect(),
-            ),
+            Subject::Access(sites) => Asks::Access(sites.iter().map(|wanted| self.show_wanted(wanted, now)).collect()),
             Subject::Confirm { confirmation, .. } => show_confirmation(confirmation),
-            Subject::Handover { site, .. } => Asks::Handover {
-                origin: site.origin(),
-            },
+            Subject::Handover { site, .. } => Asks::Handover { origin: site.origin() },
         };
-        PromptView {
-            id: prompt.id,
-            agents: prompt.agents.clone(),
-            reason: prompt.reason.clone(),
-            asks,
-        }
+        PromptView { id: prompt.id, agents: prompt.agents.clone(), reason: prompt.reason.clone(), asks }
     }
 
     fn show_wanted(&self, wanted: &Wanted, now: Time) -> WantedView {
         let Wanted { place, level } = wanted;
         let decision = self.decide(place, Moment::at(now));
         let note = match &place.role {
-            _ if decision.ceiling < *level => Some(format!(
-                "A yes is not enough: {} holds it at {}.",
-                decision.ceiling_why, decision.ceiling
-            )),
-            Role::Frame { top } if !top.same_origin(&place.site) => {
-                Some(format!("A frame inside {}", top.origin()))
+            _ if decision.ceiling < *level => {
+                Some(format!("A yes is not enough: {} holds it at {}.", decision.ceiling_why, decision.ceiling))
             }
+            Role::Frame { top } if !top.same_origin(&place.site) => Some(format!("A frame inside {}", top.origin())),
             Role::Destination { from: Some(from) } if !from.same_origin(&place.site) => {
                 Some(format!("Going there from {}", from.origin()))
             }
             _ if decision.level >= Level::Read => Some(format!("It has {} now.", decision.level)),
             _ => None,
         };
-        WantedView {
-            origin: place.site.origin(),
-            level: *level,
-            note,
-        }
+        WantedView { origin: place.site.origin(), level: *level, note }
     }
 }
 
 fn show_confirmation(confirmation: &Confirmation) -> Asks {
-    let (origin, field) = (
-        confirmation.site.origin(),
-        one_line(&confirmation.label, 80),
-    );
+    let (origin, field) = (confirmation.site.origin(), one_line(&confirmation.label, 80));
     match &confirmation.kind {
         Sensitive::Secret => Asks::Secret { origin, field },
         Sensitive::Upload(files) => {
-            let show = |(name, bytes): &(String, usize)| {
-                format!("{} ({})", one_line(name, 255), size(*bytes))
-            };
-            Asks::Upload {
-                origin,
-                field,
-                files: files.iter().map(show).collect(),
-            }
+            let show = |(name, bytes): &(String, usize)| format!("{} ({})", one_line(name, 255), size(*bytes));
+            Asks::Upload { origin, field, files: files.iter().map(show).collect() }
         }
     }
 }
@@ -184,23 +141,13 @@ fn size(bytes: usize) -> String {
 fn show_grant(grant: &Grant, tabs: &[OpenTab]) -> GrantView {
     let asleep = find(tabs, grant.scope.tab())
         .zip(grant.scope.origin())
-        .is_some_and(|(open, origin)| {
-            open.site
-                .as_ref()
-                .is_none_or(|site| !site.same_origin(origin))
-        });
+        .is_some_and(|(open, origin)| open.site.as_ref().is_none_or(|site| !site.same_origin(origin)));
     let (mut reach, frames) = match &grant.scope {
         Scope::Origin(site) => (site.origin(), false),
         Scope::TabOnOrigin { origin, frames, .. } => (format!("on {}", origin.origin()), *frames),
         Scope::Tab { frames, .. } => ("wherever you take it".to_owned(), *frames),
-        Scope::Everything {
-            agent_tabs: false,
-            frames,
-        } => ("Every tab that you opened".to_owned(), *frames),
-        Scope::Everything {
-            agent_tabs: true,
-            frames,
-        } => ("Every tab, the agents’ own too".to_owned(), *frames),
+        Scope::Everything { agent_tabs: false, frames } => ("Every tab that you opened".to_owned(), *frames),
+        Scope::Everything { agent_tabs: true, frames } => ("Every tab, the agents’ own too".to_owned(), *frames),
     };
     if frames {
         reach += ", with other sites’ frames";
@@ -209,9 +156,7 @@ fn show_grant(grant: &Grant, tabs: &[OpenTab]) -> GrantView {
     GrantView {
         id: grant.id,
         here: tab.map(|_| format!("Shared {reach}")),
-        what: tab.map_or(reach.clone(), |tab| {
-            format!("The tab “{}” {reach}", title(tabs, tab))
-        }),
+        what: tab.map_or(reach.clone(), |tab| format!("The tab “{}” {reach}", title(tabs, tab))),
         level: grant.level,
         until: grant.until,
         once: grant.once.is_some(),
@@ -226,7 +171,5 @@ fn find(tabs: &[OpenTab], id: Option<TabId>) -> Option<&OpenTab> {
 }
 
 fn title(tabs: &[OpenTab], id: TabId) -> String {
-    find(tabs, Some(id))
-        .map(|open| one_line(&open.title, 40))
-        .unwrap_or_default()
+    find(tabs, Some(id)).map(|open| one_line(&open.title, 40)).unwrap_or_default()
 }

@@ -32,19 +32,15 @@ struct Run {
 impl Consent {
     pub fn restore(stored: Stored, suffixes: SuffixList) -> Self {
         let mut policy = Policy::new(Rules::new(suffixes));
-        let damaged_rules = read(stored.rules, "rules", |text| {
-            RulesFile::parse(text).map(|file| policy.rules.merge(file))
-        });
+        let damaged_rules =
+            read(stored.rules, "rules", |text| RulesFile::parse(text).map(|file| policy.rules.merge(file)));
         let damaged_settings = read(stored.settings, "switches and limits", |text| {
             Settings::parse(text).map(|settings| policy.settings = settings)
         });
         policy.unreadable = damaged_rules.is_some() || damaged_settings.is_some();
 
         // The browser empties this store when the extension is updated, so it has no version.
-        let run: Run = stored
-            .run
-            .and_then(|text| serde_json::from_str(&text).ok())
-            .unwrap_or_default();
+        let run: Run = stored.run.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
         policy.grants = run.grants;
         policy.steered = run.steered;
         Self {
@@ -82,9 +78,7 @@ impl Consent {
     }
 
     pub(super) fn damage(&self) -> Option<&Damage> {
-        self.damaged_rules
-            .as_ref()
-            .or(self.damaged_settings.as_ref())
+        self.damaged_rules.as_ref().or(self.damaged_settings.as_ref())
     }
 
     /// What was lost may have held something back, so the agents start out paused.
@@ -101,20 +95,10 @@ impl Consent {
     }
 }
 
-fn read(
-    text: Option<String>,
-    name: &str,
-    take: impl FnOnce(&str) -> Result<(), String>,
-) -> Option<Damage> {
+fn read(text: Option<String>, name: &str, take: impl FnOnce(&str) -> Result<(), String>) -> Option<Damage> {
     let text = text?;
     let cause = take(&text).err()?;
-    Some(Damage {
-        cause: format!(
-            "The stored {name} cannot be read. {}",
-            one_line(&cause, 300)
-        ),
-        text,
-    })
+    Some(Damage { cause: format!("The stored {name} cannot be read. {}", one_line(&cause, 300)), text })
 }
 
 fn json(value: &impl Serialize) -> String {

@@ -9,8 +9,7 @@ use serde::{Deserialize, Serialize};
 use tablatch_protocol::Level;
 
 pub use self::view::{
-    Asks, GrantView, HandoverView, LimitView, PromptView, SiteView, Status, TabView, View,
-    WantedView, plain_words,
+    Asks, GrantView, HandoverView, LimitView, PromptView, SiteView, Status, TabView, View, WantedView, plain_words,
 };
 use crate::{TabId, Time};
 
@@ -123,11 +122,7 @@ pub struct Terms {
 
 impl Default for Terms {
     fn default() -> Self {
-        Self {
-            level: Level::Act,
-            seconds: None,
-            frames: false,
-        }
+        Self { level: Level::Act, seconds: None, frames: false }
     }
 }
 

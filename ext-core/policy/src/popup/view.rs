@@ -75,18 +75,9 @@ pub struct PromptView {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Asks {
     Access(Vec<WantedView>),
-    Upload {
-        origin: String,
-        field: String,
-        files: Vec<String>,
-    },
-    Secret {
-        origin: String,
-        field: String,
-    },
-    Handover {
-        origin: String,
-    },
+    Upload { origin: String, field: String, files: Vec<String> },
+    Secret { origin: String, field: String },
+    Handover { origin: String },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -148,11 +139,7 @@ fn powers(level: Level) -> &'static str {
 impl PromptView {
     /// As in "claude wants to read pages".
     pub fn headline(&self) -> String {
-        let wants = if self.agents.len() > 1 {
-            "want"
-        } else {
-            "wants"
-        };
+        let wants = if self.agents.len() > 1 { "want" } else { "wants" };
         format!("{} {wants} {}", self.agents.join(", "), self.asks.wish())
     }
 }
@@ -174,9 +161,7 @@ impl Asks {
     pub fn origins(&self) -> Vec<&str> {
         match self {
             Self::Access(sites) => sites.iter().map(|site| &*site.origin).collect(),
-            Self::Upload { origin, .. }
-            | Self::Secret { origin, .. }
-            | Self::Handover { origin } => vec![origin],
+            Self::Upload { origin, .. } | Self::Secret { origin, .. } | Self::Handover { origin } => vec![origin],
         }
     }
 }

@@ -9,19 +9,10 @@ use tablatch_protocol::{Code, Level, Level::*};
 use crate::world::{World, error, frame, site, tab};
 
 fn warnings(world: &World) -> Vec<(String, String)> {
-    let Ok(Outcome::Rules(page)) = world.consent.query(
-        Query::Rules {
-            search: String::new(),
-            page: 0,
-        },
-        0,
-    ) else {
+    let Ok(Outcome::Rules(page)) = world.consent.query(Query::Rules { search: String::new(), page: 0 }, 0) else {
         panic!("no rules");
     };
-    page.rows
-        .into_iter()
-        .filter_map(|row| Some((row.site, row.warning?)))
-        .collect()
+    page.rows.into_iter().filter_map(|row| Some((row.site, row.warning?))).collect()
 }
 
 #[test]
@@ -57,30 +48,13 @@ fn the_most_specific_rule_decides() {
 fn a_deny_beats_a_more_specific_rule_and_the_editor_says_so() {
     let world = World::with(&[("example.com", "deny"), ("docs.example.com", "act")]);
     assert_eq!(world.at("docs.example.com"), Deny);
-    assert_eq!(
-        warnings(&world),
-        [(
-            "docs.example.com".into(),
-            "No effect: example.com is denied.".into()
-        )]
-    );
+    assert_eq!(warnings(&world), [("docs.example.com".into(), "No effect: example.com is denied.".into())]);
 }
 
 #[test]
 fn a_wildcard_on_a_public_suffix_only_lowers() {
-    let mut world = World::with(&[
-        ("*.github.io", "act"),
-        ("*.co.uk", "read"),
-        ("*.localhost", "act"),
-    ]);
-    assert_eq!(
-        [
-            world.at("me.github.io"),
-            world.at("a.co.uk"),
-            world.at("a.localhost")
-        ],
-        [Ask, Ask, Act]
-    );
+    let mut world = World::with(&[("*.github.io", "act"), ("*.co.uk", "read"), ("*.localhost", "act")]);
+    assert_eq!([world.at("me.github.io"), world.at("a.co.uk"), world.at("a.localhost")], [Ask, Ask, Act]);
     assert_eq!(warnings(&world).len(), 2);
     world.person(Intent::SetDefault(Full));
     assert_eq!([world.at("me.github.io"), world.at("a.co.uk")], [Act, Read]);
@@ -89,18 +63,8 @@ fn a_wildcard_on_a_public_suffix_only_lowers() {
 #[test]
 fn without_a_suffix_list_no_wildcard_raises() {
     let rules = r#"{"rules":[{"site":"*.a.com","level":"act"},{"site":"b.com","level":"act"}]}"#;
-    let consent = Consent::restore(
-        Stored {
-            rules: Some(rules.into()),
-            ..Stored::default()
-        },
-        |_| None,
-    );
-    let at = |address| {
-        consent
-            .decide(&Place::anywhere(site(address)), Moment::at(0))
-            .level
-    };
+    let consent = Consent::restore(Stored { rules: Some(rules.into()), ..Stored::default() }, |_| None);
+    let at = |address| consent.decide(&Place::anywhere(site(address)), Moment::at(0)).level;
     assert_eq!([at("x.a.com"), at("b.com")], [Ask, Act]);
 }
 
@@ -112,14 +76,7 @@ fn scripts_are_ruled_out_where_a_path_matters() {
         ("https://b.com/admin", "deny"),
         ("c.com", "full"),
     ]);
-    assert_eq!(
-        [
-            world.at("a.com/app"),
-            world.at("b.com"),
-            world.at("b.com:8443")
-        ],
-        [Act, Act, Full]
-    );
+    assert_eq!([world.at("a.com/app"), world.at("b.com"), world.at("b.com:8443")], [Act, Act, Full]);
     assert_eq!(world.need("b.com", Full), "denied");
     world.limit("https://c.com/billing", Read);
     assert_eq!([world.at("c.com"), world.at("c.com/billing")], [Act, Read]);
@@ -138,10 +95,7 @@ fn switches_only_lower() {
     let mut world = World::with(&[("a.com", "full")]);
     world.person(Intent::Switch(Switch::ReadOnly, true));
     assert_eq!([world.at("a.com"), world.at("b.com")], [Read, Ask]);
-    assert_eq!(
-        [world.need("b.com", Act), world.need("b.com", Read)],
-        ["denied", "wait"]
-    );
+    assert_eq!([world.need("b.com", Act), world.need("b.com", Read)], ["denied", "wait"]);
     world.consent.pause();
     assert_eq!(world.need("a.com", Read), "paused");
     assert_eq!(world.prompts(), []);
@@ -155,9 +109,7 @@ fn a_limit_holds_against_grants_and_later_limits_until_it_is_removed() {
     world.limit("a.com", Full);
     world.limit("www.a.com", Act);
     assert_eq!(world.need("www.a.com", Act), "denied");
-    world.person(Intent::RemoveLimit {
-        site: "a.com".into(),
-    });
+    world.person(Intent::RemoveLimit { site: "a.com".into() });
     assert_eq!(world.need("www.a.com", Act), "go");
 }
 
@@ -165,9 +117,7 @@ fn a_limit_holds_against_grants_and_later_limits_until_it_is_removed() {
 fn limits_are_capped_and_none_is_pushed_out() {
     let mut world = World::with(&[]);
     (0..MAX_LIMITS).for_each(|n| world.limit(&format!("s{n}.com"), Read));
-    let refused = world
-        .consent
-        .limit(world.caller(), "more.com".parse().unwrap(), Deny);
+    let refused = world.consent.limit(world.caller(), "more.com".parse().unwrap(), Deny);
     assert_eq!(refused.unwrap_err().code, Code::TooLarge);
     world.limit("s0.com", Deny);
     assert_eq!(world.at("s0.com"), Deny);
@@ -178,15 +128,8 @@ fn a_refusal_names_a_hidden_tabs_site_and_rule_only_if_the_agent_did() {
     let mut world = World::with(&[("secret.com", "deny"), ("shy.com", "ask")]);
     for address in ["secret.com", "shy.com", "other.com"] {
         let hidden = error(world.require(&tab(1, address), Read, false)).to_string();
-        assert!(
-            !hidden.contains(".com") && hidden.contains("this tab"),
-            "{hidden}"
-        );
-        assert!(
-            error(world.require(&tab(1, address), Read, true))
-                .message
-                .contains(address)
-        );
+        assert!(!hidden.contains(".com") && hidden.contains("this tab"), "{hidden}");
+        assert!(error(world.require(&tab(1, address), Read, true)).message.contains(address));
     }
 }
 
@@ -203,20 +146,10 @@ fn a_limit_does_not_change_what_an_agent_hears_of_a_hidden_tab() {
 #[test]
 fn the_first_screens_control_gives_the_level_that_was_pressed() {
     let set = |world: &mut World, address: &str, level: Level| {
-        world.consent.apply(
-            Intent::SetSite {
-                tab: 1,
-                address: address.into(),
-                level,
-            },
-            world.now,
-        )
+        world.consent.apply(Intent::SetSite { tab: 1, address: address.into(), level }, world.now)
     };
     let mut world = World::with(&[("a.com", "read"), ("*.b.com", "act"), ("c.com", "deny")]);
-    world.person(Intent::ShareEverything {
-        agent_tabs: false,
-        terms: Terms::default(),
-    });
+    world.person(Intent::ShareEverything { agent_tabs: false, terms: Terms::default() });
     for address in ["a.com", "www.b.com", "new.com"] {
         for level in [Full, Deny, Act, Ask, Read] {
             world.share(1, address, false, Terms::default());
@@ -225,9 +158,5 @@ fn the_first_screens_control_gives_the_level_that_was_pressed() {
         }
     }
     assert_eq!(world.at("other.b.com"), Act);
-    assert!(
-        set(&mut world, "www.c.com", Act)
-            .unwrap_err()
-            .contains("The rule for c.com")
-    );
+    assert!(set(&mut world, "www.c.com", Act).unwrap_err().contains("The rule for c.com"));
 }

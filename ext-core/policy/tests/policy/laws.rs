@@ -16,41 +16,16 @@ use url::Url;
 
 use crate::world::{World, frame, going, site, suffixes, tab, word};
 
-const HOSTS: &[&str] = &[
-    "a.com",
-    "x.a.com",
-    "y.x.a.com",
-    "xa.com",
-    "com",
-    "me.github.io",
-    "github.io",
-];
+const HOSTS: &[&str] = &["a.com", "x.a.com", "y.x.a.com", "xa.com", "com", "me.github.io", "github.io"];
 const PORTS: &[&str] = &["", "", ":443", ":8080"];
-const PATHS: &[&str] = &[
-    "",
-    "",
-    "/app",
-    "/app/x",
-    "/apple",
-    "/APP",
-    "/app/..%2Fapple",
-];
+const PATHS: &[&str] = &["", "", "/app", "/app/x", "/apple", "/APP", "/app/..%2Fapple"];
 
 fn config(cases: u32) -> Config {
-    Config {
-        cases,
-        rng_seed: RngSeed::Fixed(7717),
-        failure_persistence: None,
-        ..Config::default()
-    }
+    Config { cases, rng_seed: RngSeed::Fixed(7717), failure_persistence: None, ..Config::default() }
 }
 
 fn joined(parts: &[&'static [&'static str]]) -> impl Strategy<Value = String> + use<> {
-    parts
-        .iter()
-        .map(|choices| select(*choices))
-        .collect::<Vec<_>>()
-        .prop_map(|parts| parts.concat())
+    parts.iter().map(|choices| select(*choices)).collect::<Vec<_>>().prop_map(|parts| parts.concat())
 }
 
 fn pattern() -> impl Strategy<Value = String> {
@@ -76,13 +51,11 @@ fn place() -> impl Strategy<Value = Place> {
 
 fn intent() -> impl Strategy<Value = Intent> {
     let terms = || {
-        (level(), proptest::option::of(1..100u32), any::<bool>()).prop_map(
-            |(level, seconds, frames)| Terms {
-                level,
-                seconds,
-                frames,
-            },
-        )
+        (level(), proptest::option::of(1..100u32), any::<bool>()).prop_map(|(level, seconds, frames)| Terms {
+            level,
+            seconds,
+            frames,
+        })
     };
     prop_oneof![
         8 => (pattern(), level()).prop_map(|(site, level)| Intent::SetRule { site, level }),
@@ -126,11 +99,7 @@ fn step() -> impl Strategy<Value = Step> {
         level().prop_map(|level| Step::Limit("a.com".to_owned(), level)),
         (1..3).prop_map(Step::Handover),
         (0..100_000u64).prop_map(Step::Wait),
-        select(vec![
-            Step::NextCall,
-            Step::RestartWorker,
-            Step::RestartBrowser
-        ]),
+        select(vec![Step::NextCall, Step::RestartWorker, Step::RestartBrowser]),
     ]
 }
 
@@ -139,22 +108,11 @@ fn take(world: &mut World, step: Step) {
     match step {
         Step::Require(place, level, named) => drop(world.require(&place, level, named)),
         Step::Request(places, level) => {
-            let needs: Vec<_> = places
-                .into_iter()
-                .map(|place| Need {
-                    place,
-                    level,
-                    named: true,
-                })
-                .collect();
+            let needs: Vec<_> = places.into_iter().map(|place| Need { place, level, named: true }).collect();
             world.consent.request(caller, &needs, Some("please"));
         }
         Step::Limit(site, level) => world.limit(&site, level),
-        Step::Handover(tab) => drop(
-            world
-                .consent
-                .handover(caller, tab, &site("a.com"), "please"),
-        ),
+        Step::Handover(tab) => drop(world.consent.handover(caller, tab, &site("a.com"), "please")),
         Step::Wait(ms) => {
             world.now += ms;
             world.consent.sweep(world.now);
@@ -232,9 +190,9 @@ proptest! {
 /// Text made of the pieces that parsers of addresses trip over.
 fn scraps() -> impl Strategy<Value = String> {
     const SCRAPS: &[&str] = &[
-        "a.com", "A.COM", "evil.com", "x", "app", "ü", "。", "＊", "*", "*.", ".", "..", "/", "//",
-        "\\", "@", ":", ":80", ":443", "?", "#", "%2e", "%2f", "%2A", "%", "[::1]", "0x7f", "1",
-        "http://", "https://", " ", "\t", "\u{feff}", "\0", ";", "xn--", "\"",
+        "a.com", "A.COM", "evil.com", "x", "app", "ü", "。", "＊", "*", "*.", ".", "..", "/", "//", "\\", "@", ":",
+        ":80", ":443", "?", "#", "%2e", "%2f", "%2A", "%", "[::1]", "0x7f", "1", "http://", "https://", " ", "\t",
+        "\u{feff}", "\0", ";", "xn--", "\"",
     ];
     vec(select(SCRAPS), 0..7).prop_map(|scraps| scraps.concat())
 }

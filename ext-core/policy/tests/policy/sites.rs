@@ -19,10 +19,7 @@ fn a_typed_site_gets_the_likely_scheme() {
         ("127.0.0.1:8080", "http://127.0.0.1:8080/"),
         ("[::1]:8080", "http://[::1]:8080/"),
         ("//example.com", "https://example.com/"),
-        (
-            "example.com/?next=http://b.com",
-            "https://example.com/?next=http://b.com",
-        ),
+        ("example.com/?next=http://b.com", "https://example.com/?next=http://b.com"),
     ] {
         assert_eq!(site(typed).as_str(), address);
     }
@@ -72,32 +69,12 @@ fn a_pattern_matches_what_the_browser_would_reach() {
         ("https://good.com/app", "https://good.com/app/?x", true),
         ("https://good.com/app", "https://good.com/%61pp/x", true),
         ("https://good.com/app", "https://good.com/apple", false),
-        (
-            "https://good.com/app",
-            "https://good.com/app/../admin",
-            false,
-        ),
-        (
-            "https://good.com/app",
-            "https://good.com/app/%2e%2e/admin",
-            false,
-        ),
-        (
-            "https://good.com/app",
-            "https://good.com/app/..%2Fadmin",
-            false,
-        ),
-        (
-            "https://good.com/app",
-            "https://good.com/app/..;/admin",
-            false,
-        ),
+        ("https://good.com/app", "https://good.com/app/../admin", false),
+        ("https://good.com/app", "https://good.com/app/%2e%2e/admin", false),
+        ("https://good.com/app", "https://good.com/app/..%2Fadmin", false),
+        ("https://good.com/app", "https://good.com/app/..;/admin", false),
     ] {
-        assert_eq!(
-            pattern(rule).matches(&site(address)),
-            matches,
-            "{rule} on {address}"
-        );
+        assert_eq!(pattern(rule).matches(&site(address)), matches, "{rule} on {address}");
     }
 }
 
@@ -106,19 +83,8 @@ fn a_deny_covers_subdomains_and_every_spelling_of_a_path() {
     assert!(pattern("bank.com").covers(&site("www.bank.com")));
     assert!(!pattern("bank.com").covers(&site("mybank.com")));
     assert!(!pattern("https://bank.com").covers(&site("www.bank.com")));
-    for path in [
-        "/admin",
-        "/ADMIN/x",
-        "//admin",
-        "/%61dmin",
-        "/admin;x",
-        "/a/..%2fadmin",
-        "/admin/..%2fa",
-    ] {
-        assert!(
-            pattern("a.com/admin").covers(&site(&format!("a.com{path}"))),
-            "{path}"
-        );
+    for path in ["/admin", "/ADMIN/x", "//admin", "/%61dmin", "/admin;x", "/a/..%2fadmin", "/admin/..%2fa"] {
+        assert!(pattern("a.com/admin").covers(&site(&format!("a.com{path}"))), "{path}");
     }
     assert!(!pattern("a.com/admin").covers(&site("a.com/administer")));
 }
@@ -128,10 +94,7 @@ fn a_pattern_is_taken_as_meant() {
     for (typed, stored) in [
         ("  Example.COM. \u{a0}", "example.com"),
         ("example.com/", "example.com"),
-        (
-            "HTTPS://Example.com:443/App/?q=1#top",
-            "https://example.com/App",
-        ),
+        ("HTTPS://Example.com:443/App/?q=1#top", "https://example.com/App"),
         ("*://*.example.com/*", "*.example.com"),
         ("https://example.com/app/*", "https://example.com/app"),
         ("Bücher.de", "xn--bcher-kva.de"),

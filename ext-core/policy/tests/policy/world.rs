@@ -18,29 +18,15 @@ pub fn site(text: &str) -> Site {
 }
 
 pub fn tab(id: TabId, address: &str) -> Place {
-    Place::top(
-        site(address),
-        Tab {
-            id,
-            agents_own: false,
-        },
-    )
+    Place::top(site(address), Tab { id, agents_own: false })
 }
 
 pub fn frame(id: TabId, top: &str, address: &str) -> Place {
-    Place {
-        role: Role::Frame { top: site(top) },
-        ..tab(id, address)
-    }
+    Place { role: Role::Frame { top: site(top) }, ..tab(id, address) }
 }
 
 pub fn going(id: TabId, from: &str, to: &str) -> Place {
-    Place {
-        role: Role::Destination {
-            from: Some(site(from)),
-        },
-        ..tab(id, to)
-    }
+    Place { role: Role::Destination { from: Some(site(from)) }, ..tab(id, to) }
 }
 
 /// `go`, `wait` or the refusal's code.
@@ -72,32 +58,17 @@ pub struct World {
 impl World {
     pub fn with(rules: &[(&str, &str)]) -> Self {
         let mut world = Self::restored(Stored::default());
-        let rules: Vec<_> = rules
-            .iter()
-            .map(|(site, level)| json!({ "site": site, "level": level }))
-            .collect();
-        world.person(Intent::Import(
-            json!({ "version": 1, "rules": rules }).to_string(),
-        ));
+        let rules: Vec<_> = rules.iter().map(|(site, level)| json!({ "site": site, "level": level })).collect();
+        world.person(Intent::Import(json!({ "version": 1, "rules": rules }).to_string()));
         world
     }
 
     pub fn restored(stored: Stored) -> Self {
-        Self {
-            consent: Consent::restore(stored.clone(), suffixes),
-            stored,
-            now: 1_000_000,
-            call: 1,
-            agent: "ada",
-        }
+        Self { consent: Consent::restore(stored.clone(), suffixes), stored, now: 1_000_000, call: 1, agent: "ada" }
     }
 
     pub fn caller(&self) -> Caller<'static> {
-        Caller {
-            call: self.call,
-            agent: self.agent,
-            now: self.now,
-        }
+        Caller { call: self.call, agent: self.agent, now: self.now }
     }
 
     pub fn person(&mut self, intent: Intent) {
@@ -105,12 +76,7 @@ impl World {
     }
 
     pub fn share(&mut self, tab: TabId, address: &str, follow: bool, terms: Terms) {
-        self.person(Intent::ShareTab {
-            tab,
-            address: address.to_owned(),
-            follow,
-            terms,
-        });
+        self.person(Intent::ShareTab { tab, address: address.to_owned(), follow, terms });
     }
 
     pub fn prompts(&self) -> Vec<PromptView> {
@@ -118,43 +84,19 @@ impl World {
     }
 
     pub fn answer(&mut self, answer: Answer) {
-        self.person(Intent::Answer {
-            prompt: self.prompts()[0].id,
-            answer,
-        });
+        self.person(Intent::Answer { prompt: self.prompts()[0].id, answer });
     }
 
     pub fn level(&self, place: &Place) -> Level {
-        self.consent
-            .decide(
-                place,
-                Moment {
-                    now: self.now,
-                    call: Some(self.call),
-                },
-            )
-            .level
+        self.consent.decide(place, Moment { now: self.now, call: Some(self.call) }).level
     }
 
     pub fn at(&self, address: &str) -> Level {
         self.level(&Place::anywhere(site(address)))
     }
 
-    pub fn require(
-        &mut self,
-        place: &Place,
-        level: Level,
-        named: bool,
-    ) -> Verdict<tablatch_policy::Decision> {
-        self.consent.require(
-            self.caller(),
-            &Need {
-                place: place.clone(),
-                level,
-                named,
-            },
-            None,
-        )
+    pub fn require(&mut self, place: &Place, level: Level, named: bool) -> Verdict<tablatch_policy::Decision> {
+        self.consent.require(self.caller(), &Need { place: place.clone(), level, named }, None)
     }
 
     /// What a command that needs `level` meets in a tab at this address.
@@ -163,9 +105,7 @@ impl World {
     }
 
     pub fn limit(&mut self, site: &str, level: Level) {
-        self.consent
-            .limit(self.caller(), site.parse().unwrap(), level)
-            .unwrap();
+        self.consent.limit(self.caller(), site.parse().unwrap(), level).unwrap();
     }
 
     pub fn next_call(&mut self) {
@@ -175,17 +115,10 @@ impl World {
 
     pub fn restart_worker(&mut self) {
         let effects = self.consent.take_effects();
-        let Stored {
-            rules,
-            settings,
-            run,
-        } = self.consent.stored(&effects);
+        let Stored { rules, settings, run } = self.consent.stored(&effects);
         let before = self.stored.clone();
-        self.stored = Stored {
-            rules: rules.or(before.rules),
-            settings: settings.or(before.settings),
-            run: run.or(before.run),
-        };
+        self.stored =
+            Stored { rules: rules.or(before.rules), settings: settings.or(before.settings), run: run.or(before.run) };
         self.consent = Consent::restore(self.stored.clone(), suffixes);
         self.call = 1;
     }

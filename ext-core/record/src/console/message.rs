@@ -55,11 +55,7 @@ impl Message {
         }
     }
 
-    pub(crate) fn logged(
-        session: &Session,
-        source: Source,
-        call: cdp::ConsoleCall,
-    ) -> Option<Self> {
+    pub(crate) fn logged(session: &Session, source: Source, call: cdp::ConsoleCall) -> Option<Self> {
         let kind = &*call.r#type;
         if matches!(kind, "endGroup" | "clear" | "profile" | "profileEnd") {
             return None;
@@ -74,10 +70,7 @@ impl Message {
         let wants_stack = matches!(kind, "error" | "assert" | "trace");
         Some(Self {
             session: session.clone(),
-            stack: stack(
-                &call.stack_trace,
-                if wants_stack { MAX_STACK_FRAMES } else { 1 },
-            ),
+            stack: stack(&call.stack_trace, if wants_stack { MAX_STACK_FRAMES } else { 1 }),
             ..Self::new(source, kind, call.timestamp, parts)
         })
     }
@@ -145,9 +138,7 @@ impl Message {
         });
         let text = Vec::from_iter(texts).join(" ");
         let may_show = |url: &str| {
-            !self.is_browsers
-                || self.source.level_at(url, judge) >= Level::Read
-                || network.shows(url, judge)
+            !self.is_browsers || self.source.level_at(url, judge) >= Level::Read || network.shows(url, judge)
         };
         let clean = |text: &str| mask::text(&hide_addresses(text, may_show));
         let stack = stack.iter().map(|frame| clean(frame));
@@ -171,8 +162,7 @@ impl Message {
         }
         let text = clip(&text, MAX_TEXT_CHARS);
         let time = self.time as u64;
-        let data =
-            json!({ "id": self.id, "level": level, "time": time, "text": text, "stack": stack });
+        let data = json!({ "id": self.id, "level": level, "time": time, "text": text, "stack": stack });
         (lines, data)
     }
 }

@@ -54,8 +54,8 @@ impl Console {
 
     pub(crate) fn add(&mut self, mut message: Message, judge: Judge) {
         let is_twin = |old: &Message| old.time == message.time && old.is_like(&message);
-        let is_stale = message.time < self.live_from
-            && (message.time <= self.known_from || self.messages.iter().any(is_twin));
+        let is_stale =
+            message.time < self.live_from && (message.time <= self.known_from || self.messages.iter().any(is_twin));
         self.live_from = self.live_from.max(message.time);
         if is_stale || !message.source.is_readable(judge) {
             return;
@@ -86,9 +86,7 @@ impl Console {
     pub(crate) fn errors_after(&self, id: u64, judge: Judge) -> impl Iterator<Item = &Message> {
         let first = self.messages.partition_point(|message| message.id <= id);
         self.messages.range(first..).filter(move |message| {
-            message.severity == Severity::Error
-                && !message.is_about_request
-                && message.source.is_readable(judge)
+            message.severity == Severity::Error && !message.is_about_request && message.source.is_readable(judge)
         })
     }
 

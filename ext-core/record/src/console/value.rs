@@ -84,10 +84,7 @@ impl From<cdp::RemoteObject> for Logged {
         if let Some(object) = logged.object() {
             let has_own_members = matches!(&*remote.subtype, "" | "array");
             object.handle = remote.object_id.filter(|_| has_own_members);
-            remote
-                .preview
-                .into_iter()
-                .for_each(|seen| object.preview(seen));
+            remote.preview.into_iter().for_each(|seen| object.preview(seen));
         }
         logged
     }
@@ -125,13 +122,8 @@ impl Object {
         let was_whole = !self.partial;
         let mut own = properties.result.into_iter().filter(|own| own.enumerable);
         for property in own.by_ref().take(MAX_MEMBERS) {
-            let now = property
-                .value
-                .map_or(Logged::plain("(getter)"), Logged::from);
-            match seen
-                .iter_mut()
-                .find(|(old, _)| *old == name(&property.name))
-            {
+            let now = property.value.map_or(Logged::plain("(getter)"), Logged::from);
+            match seen.iter_mut().find(|(old, _)| *old == name(&property.name)) {
                 Some((_, member)) if is_vague(member) => *member = now,
                 None if !was_whole => seen.push((name(&property.name), now)),
                 _ => {}
@@ -141,9 +133,7 @@ impl Object {
     }
 
     pub fn inner(&mut self) -> impl Iterator<Item = &mut Self> {
-        self.members
-            .iter_mut()
-            .filter_map(|(_, value)| value.object())
+        self.members.iter_mut().filter_map(|(_, value)| value.object())
     }
 }
 
@@ -176,11 +166,7 @@ impl fmt::Display for Logged {
         let more = object.partial.then(|| "…".to_owned());
         let members = Vec::from_iter(members.chain(more)).join(", ");
         let gap = if object.class.is_empty() { "" } else { " " };
-        let (open, close) = if object.is_array {
-            ('[', ']')
-        } else {
-            ('{', '}')
-        };
+        let (open, close) = if object.is_array { ('[', ']') } else { ('{', '}') };
         write!(f, "{}{gap}{open}{members}{close}", object.class)
     }
 }

@@ -107,9 +107,7 @@ fn mask_members(body: &str) -> String {
             let is_text = value.is_some_and(|value| value.starts_with('"'));
             let lead = &rest[..rest.len() - value.map_or(0, str::len)];
             out.extend([lead, "\"", MASK, "\""]);
-            rest = tail
-                .get(length + usize::from(is_text)..)
-                .unwrap_or_default();
+            rest = tail.get(length + usize::from(is_text)..).unwrap_or_default();
         } else {
             out.push_str(&rest[..rest.len() - after.len()]);
             rest = after;

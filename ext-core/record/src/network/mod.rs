@@ -33,13 +33,7 @@ pub struct Listing<'a> {
 }
 
 impl Network {
-    pub(crate) fn sent(
-        &mut self,
-        session: &Session,
-        frames: &Frames,
-        mut sent: cdp::RequestSent,
-        judge: Judge,
-    ) {
+    pub(crate) fn sent(&mut self, session: &Session, frames: &Frames, mut sent: cdp::RequestSent, judge: Judge) {
         let redirect = sent.redirect_response.take();
         let is_hop = redirect.is_some();
         if let Some(response) = redirect {
@@ -121,12 +115,7 @@ impl Network {
         }
     }
 
-    pub(crate) fn answered(
-        &mut self,
-        session: &Session,
-        change: cdp::RequestChanged,
-        judge: Judge,
-    ) {
+    pub(crate) fn answered(&mut self, session: &Session, change: cdp::RequestChanged, judge: Judge) {
         self.update(&change.request_id, judge, |request| {
             request.answer(session, change.response);
         });
@@ -166,9 +155,9 @@ impl Network {
 
     /// Whether the list shows this very address.
     pub(crate) fn shows(&self, url: &str, judge: Judge) -> bool {
-        self.requests.iter().any(|request| {
-            request.url == url && request.source.is_readable(judge) && request.is_shown(judge)
-        })
+        self.requests
+            .iter()
+            .any(|request| request.url == url && request.source.is_readable(judge) && request.is_shown(judge))
     }
 
     pub(crate) fn failures(&self) -> u64 {
@@ -176,11 +165,7 @@ impl Network {
     }
 
     /// The browser asks for an icon by itself, so a missing one is no news.
-    pub(crate) fn failures_after(
-        &self,
-        count: u64,
-        judge: Judge,
-    ) -> impl Iterator<Item = &Request> {
+    pub(crate) fn failures_after(&self, count: u64, judge: Judge) -> impl Iterator<Item = &Request> {
         self.requests.iter().filter(move |request| {
             request.failure_number > count
                 && !request.url.ends_with("/favicon.ico")
@@ -197,11 +182,7 @@ impl Network {
     pub fn list(&self, filter: &str, judge: Judge) -> Listing<'_> {
         let words: Vec<_> = filter.split_whitespace().map(str::to_lowercase).collect();
         let matches = |request: &&Request| words.iter().all(|word| request.matches(word, judge));
-        let mut listing = Listing {
-            requests: Vec::new(),
-            earlier: 0,
-            overflowed: self.overflowed,
-        };
+        let mut listing = Listing { requests: Vec::new(), earlier: 0, overflowed: self.overflowed };
         let mut room = REPLY_BUDGET;
         for request in self.readable(judge).rev().filter(matches) {
             if room == 0 {
@@ -218,11 +199,7 @@ impl Network {
 }
 
 /// A document that may be read owns its request. Of any other, the page that leads there keeps a stub.
-fn document_owners(
-    frames: &Frames,
-    sent: &cdp::RequestSent,
-    judge: Judge,
-) -> Option<(Source, Target)> {
+fn document_owners(frames: &Frames, sent: &cdp::RequestSent, judge: Judge) -> Option<(Source, Target)> {
     let frame = sent.frame_id.as_deref()?;
     let target = frames.around(frame)?.and_at(&sent.request.url)?;
     if target.level(judge) >= Level::Read {

@@ -77,21 +77,14 @@ fn bounded(headers: Headers) -> Headers {
 }
 
 impl Request {
-    pub(super) fn new(
-        session: &Session,
-        source: Source,
-        target: Target,
-        sent: cdp::RequestSent,
-    ) -> Self {
+    pub(super) fn new(session: &Session, source: Source, target: Target, sent: cdp::RequestSent) -> Self {
         let request = sent.request;
         Self {
             id: 0,
             key: sent.request_id,
             session: session.clone(),
             has_body: request.has_post_data,
-            body: request
-                .post_data
-                .filter(|body| body.len() <= MAX_POSTED_BYTES),
+            body: request.post_data.filter(|body| body.len() <= MAX_POSTED_BYTES),
             source,
             url: clip(&request.url, MAX_URL_CHARS).to_owned(),
             progress: Progress::Open,
@@ -149,8 +142,7 @@ impl Request {
     }
 
     pub(super) fn has_failed(&self) -> bool {
-        self.status().is_some_and(|status| status >= 400)
-            || matches!(self.progress, Progress::Failed(_))
+        self.status().is_some_and(|status| status >= 400) || matches!(self.progress, Progress::Failed(_))
     }
 
     /// How it stands, where the status alone does not say.
@@ -245,14 +237,11 @@ impl Request {
     /// Whether the browser may still have the response's body.
     pub fn is_finished(&self) -> bool {
         self.progress == Progress::Finished
-            && self
-                .status()
-                .is_some_and(|status| !(300..400).contains(&status) || status == 304)
+            && self.status().is_some_and(|status| !(300..400).contains(&status) || status == 304)
     }
 
     pub fn request_headers(&self, judge: Judge) -> Option<Headers> {
-        self.is_shown(judge)
-            .then(|| self.clean(&self.headers, judge))
+        self.is_shown(judge).then(|| self.clean(&self.headers, judge))
     }
 
     pub fn response_headers(&self, judge: Judge) -> Option<Headers> {

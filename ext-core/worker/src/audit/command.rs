@@ -27,11 +27,7 @@ pub async fn show(call: &Rc<Call>, params: commands::Audit) -> Result<Reply> {
         let message = format!("last is at most {MAX_LINES}");
         return Err(Error::new(Code::BadRequest, message).hint("the audit files hold every line"));
     }
-    let filter = Filter {
-        kind: params.denied.then_some(Kind::Refusal),
-        limit: last as usize,
-        ..Filter::default()
-    };
+    let filter = Filter { kind: params.denied.then_some(Kind::Refusal), limit: last as usize, ..Filter::default() };
     let mut entries = search(filter).await;
     entries.reverse();
     hide_sites(call, &mut entries).await?;
@@ -102,11 +98,8 @@ async fn verify() -> Result<Reply> {
         Error::new(Code::Internal, format!("nothing was verified; {cause}"))
     };
     let tampered = |fault: Fault| {
-        Error::new(
-            Code::ExpectationFailed,
-            format!("the audit trail does not verify: {fault}"),
-        )
-        .hint("the activity log in Tablatch's popup shows the extension's own copy")
+        Error::new(Code::ExpectationFailed, format!("the audit trail does not verify: {fault}"))
+            .hint("the activity log in Tablatch's popup shows the extension's own copy")
     };
     writer::flush().await;
     let files = Files::take().await;
@@ -117,9 +110,7 @@ async fn verify() -> Result<Reply> {
     let mut next = 1;
     while let lines @ [.., last] = &store.lines(next, head.n, PAGE).await?[..] {
         for line in lines {
-            verifier
-                .know(line, line.entry.n <= delivered)
-                .map_err(tampered)?;
+            verifier.know(line, line.entry.n <= delivered).map_err(tampered)?;
         }
         next = last.entry.n + 1;
     }
@@ -132,8 +123,5 @@ async fn verify() -> Result<Reply> {
     let plural = if files == 1 { "" } else { "s" };
     let mut text = format!("verified: {lines} lines in {files} file{plural} match the chain");
     text.extend(trouble().map(|trouble| format!("\n{trouble}")));
-    Ok(Reply::new(text)
-        .with("verified", true)
-        .with("lines", lines)
-        .with("files", files))
+    Ok(Reply::new(text).with("verified", true).with("lines", lines).with("files", files))
 }

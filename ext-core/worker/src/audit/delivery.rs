@@ -83,9 +83,7 @@ pub struct Files {
 
 impl Files {
     pub async fn take() -> Self {
-        Self {
-            _turn: TURN.with(Arc::clone).lock_owned().await,
-        }
+        Self { _turn: TURN.with(Arc::clone).lock_owned().await }
     }
 
     async fn ask(&self, frame: &ToRelay) -> Option<Answer> {
@@ -112,8 +110,7 @@ impl Files {
                 text: line.text,
             });
             let lines = lines.collect();
-            let Answer::Stored { through, error } = self.ask(&ToRelay::Audit { lines }).await?
-            else {
+            let Answer::Stored { through, error } = self.ask(&ToRelay::Audit { lines }).await? else {
                 return None;
             };
             let trouble = if through > head.n {

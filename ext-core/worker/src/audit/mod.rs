@@ -28,11 +28,7 @@ pub fn command(call: &Call, failure: Option<Code>) {
     writer::push(Entry {
         n: 0,
         time: time::now(),
-        kind: if refused {
-            Kind::Refusal
-        } else {
-            Kind::Command
-        },
+        kind: if refused { Kind::Refusal } else { Kind::Command },
         agent: call.agent().to_owned(),
         method: call.method.to_owned(),
         site: trail.site,

@@ -33,8 +33,7 @@ extern "C" {
     #[wasm_bindgen(method, js_name = createObjectStore)]
     fn create_table(this: &Store, name: &str);
     #[wasm_bindgen(catch, method)]
-    fn transaction(this: &Store, name: &str, mode: &str, how: &JsValue)
-    -> Result<Pending, JsValue>;
+    fn transaction(this: &Store, name: &str, mode: &str, how: &JsValue) -> Result<Pending, JsValue>;
 
     #[wasm_bindgen(method, js_name = addEventListener)]
     fn on(this: &Pending, event: &str, handler: &Function);
@@ -85,18 +84,11 @@ impl Store {
         Ok(request.result().unchecked_into())
     }
 
-    async fn read<T: DeserializeOwned>(
-        &self,
-        first: u64,
-        last: u64,
-        most: u32,
-    ) -> Result<Vec<T>, Failure> {
+    async fn read<T: DeserializeOwned>(&self, first: u64, last: u64, most: u32) -> Result<Vec<T>, Failure> {
         if first > last {
             return Ok(Vec::new());
         }
-        let table = self
-            .transaction(LINES, "readonly", &JsValue::UNDEFINED)?
-            .table(LINES);
+        let table = self.transaction(LINES, "readonly", &JsValue::UNDEFINED)?.table(LINES);
         let request = table.get_all(&bound(first as f64, last as f64)?, most);
         request.ended("success", "error").await?;
         let texts: Vec<String> = serde_wasm_bindgen::from_value(request.result())?;

@@ -84,9 +84,9 @@ pub async fn flush() {
         writer.queue.unfold();
         writer.state.head.n + writer.queue.ready().len() as u64
     });
-    while WRITER.with_borrow(|writer| {
-        writer.trouble.is_none() && (writer.store.is_none() || writer.state.head.n < goal)
-    }) {
+    while WRITER
+        .with_borrow(|writer| writer.trouble.is_none() && (writer.store.is_none() || writer.state.head.n < goal))
+    {
         wake();
         WRITTEN.with(Signal::next).await;
     }
@@ -138,9 +138,7 @@ async fn prune() -> Result<(), Failure> {
     flush().await;
     while let Some((store, head)) = stored() {
         let oldest = store.lines(1, head.n, 100).await?;
-        let expired = oldest
-            .iter()
-            .take_while(|line| is_expired(line.entry.time, time::now()));
+        let expired = oldest.iter().take_while(|line| is_expired(line.entry.time, time::now()));
         match expired.last() {
             Some(line) => store.remove_through(line.entry.n).await?,
             None => break,

@@ -51,11 +51,8 @@ pub struct Listener(u64);
 impl Drop for Listener {
     fn drop(&mut self) {
         // The handler is dropped outside the borrow, since it may own listeners itself.
-        let _handler = HANDLERS.with_borrow_mut(|all| {
-            all.iter()
-                .position(|(id, ..)| *id == self.0)
-                .map(|at| all.remove(at))
-        });
+        let _handler =
+            HANDLERS.with_borrow_mut(|all| all.iter().position(|(id, ..)| *id == self.0).map(|at| all.remove(at)));
     }
 }
 
@@ -73,10 +70,7 @@ pub fn on(event: &'static str, handler: impl Fn(&Args) + 'static) {
 
 pub fn deliver(event: &str, args: Array) {
     let handlers: Vec<Handler> = HANDLERS.with_borrow(|all| {
-        all.iter()
-            .filter(|(_, name, _)| *name == event)
-            .map(|(.., handler)| handler.clone())
-            .collect()
+        all.iter().filter(|(_, name, _)| *name == event).map(|(.., handler)| handler.clone()).collect()
     });
     let args = Args(args);
     for handler in handlers {

@@ -35,9 +35,7 @@ impl std::error::Error for Failure {}
 
 impl From<JsValue> for Failure {
     fn from(thrown: JsValue) -> Self {
-        let message = Reflect::get(&thrown, &"message".into())
-            .ok()
-            .and_then(|text| text.as_string());
+        let message = Reflect::get(&thrown, &"message".into()).ok().and_then(|text| text.as_string());
         // The browser is stopping this worker. The relay will ask the next one, or say that it does not know.
         if message.as_deref() == Some("No SW") {
             crate::recover();
@@ -55,19 +53,12 @@ impl From<serde_wasm_bindgen::Error> for Failure {
 impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
         if failure.says("No tab with") {
-            return Self::new(Code::NoTab, "the tab has been closed")
-                .hint("list the open ones with tabs");
+            return Self::new(Code::NoTab, "the tab has been closed").hint("list the open ones with tabs");
         }
         // The browser's messages can quote the address of a page that the agent may not read.
-        let words = failure
-            .0
-            .split(' ')
-            .map(|word| if word.contains("://") { "…" } else { word });
+        let words = failure.0.split(' ').map(|word| if word.contains("://") { "…" } else { word });
         let words: Vec<_> = words.take(40).collect();
-        Self::new(
-            Code::Internal,
-            format!("the browser refused: {}", words.join(" ")),
-        )
+        Self::new(Code::Internal, format!("the browser refused: {}", words.join(" ")))
     }
 }
 
@@ -89,18 +80,12 @@ pub fn is_retired() -> bool {
 ///
 /// The call is made at once, not when the future is first polled, so several can be in flight
 /// together, and one whose answer does not matter need not be awaited.
-pub fn call<R: DeserializeOwned>(
-    path: &str,
-    args: Value,
-) -> impl Future<Output = Result<R, Failure>> + use<R> {
+pub fn call<R: DeserializeOwned>(path: &str, args: Value) -> impl Future<Output = Result<R, Failure>> + use<R> {
     call_with(path, &args)
 }
 
 /// Like [`call`], for arguments that may be needed again.
-pub fn call_with<R: DeserializeOwned>(
-    path: &str,
-    args: &Value,
-) -> impl Future<Output = Result<R, Failure>> + use<R> {
+pub fn call_with<R: DeserializeOwned>(path: &str, args: &Value) -> impl Future<Output = Result<R, Failure>> + use<R> {
     let answer = invoke(path, args);
     async move { Ok(serde_wasm_bindgen::from_value(answer.await?)?) }
 }
@@ -130,19 +115,10 @@ fn invoke(path: &str, args: &Value) -> JsFuture {
             member = Reflect::get(&owner, &name.into())?;
         }
         let args = args.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?;
-        Reflect::apply(
-            member.unchecked_ref::<Function>(),
-            &owner,
-            args.unchecked_ref::<Array>(),
-        )
+        Reflect::apply(member.unchecked_ref::<Function>(), &owner, args.unchecked_ref::<Array>())
     };
     if is_retired() {
         return Promise::new(&mut |_, _| {}).into();
     }
-    apply()
-        .map_or_else(
-            |thrown| Promise::reject(&thrown),
-            |value| Promise::resolve(&value),
-        )
-        .into()
+    apply().map_or_else(|thrown| Promise::reject(&thrown), |value| Promise::resolve(&value)).into()
 }

@@ -40,14 +40,11 @@ pub async fn frame(tab: TabId, frame_id: i32) -> Result<Option<Frame>, Failure> 
 }
 
 pub async fn frames(tab: TabId) -> Result<Vec<Frame>, Failure> {
-    let frames: Option<_> =
-        super::call("webNavigation.getAllFrames", json!([{ "tabId": tab }])).await?;
+    let frames: Option<_> = super::call("webNavigation.getAllFrames", json!([{ "tabId": tab }])).await?;
     Ok(frames.unwrap_or_default())
 }
 
 /// Handles one of the `webNavigation.on…` events for the life of the worker.
 pub fn on(event: &'static str, handler: impl Fn(Event) + 'static) {
-    super::on(event, move |args| {
-        args.get(0).into_iter().for_each(&handler)
-    });
+    super::on(event, move |args| args.get(0).into_iter().for_each(&handler));
 }

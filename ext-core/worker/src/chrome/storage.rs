@@ -25,11 +25,8 @@ impl Area {
 
     /// `None` when nothing is stored; a failure when what is stored is not a `T`.
     pub async fn get<T: DeserializeOwned>(self, key: &str) -> Result<Option<T>, Failure> {
-        let mut found: BTreeMap<String, super::Json> =
-            super::call(&self.path("get"), json!([key])).await?;
-        let value = found
-            .remove(key)
-            .map(|value| serde_wasm_bindgen::from_value(value.object().clone()));
+        let mut found: BTreeMap<String, super::Json> = super::call(&self.path("get"), json!([key])).await?;
+        let value = found.remove(key).map(|value| serde_wasm_bindgen::from_value(value.object().clone()));
         Ok(value.transpose()?)
     }
 
@@ -41,9 +38,5 @@ impl Area {
 
 /// Local storage is open to content scripts, and so to a subverted renderer, until it is closed.
 pub async fn close_to_content_scripts() -> Result<(), Failure> {
-    super::run(
-        "storage.local.setAccessLevel",
-        json!([{ "accessLevel": "TRUSTED_CONTEXTS" }]),
-    )
-    .await
+    super::run("storage.local.setAccessLevel", json!([{ "accessLevel": "TRUSTED_CONTEXTS" }])).await
 }

@@ -48,11 +48,7 @@ pub async fn active() -> Result<Option<Tab>, Failure> {
 /// Brings a tab and its window to the front.
 pub async fn focus(tab: TabId) -> Result<(), Failure> {
     let tab: Tab = super::call("tabs.update", json!([tab, { "active": true }])).await?;
-    super::run(
-        "windows.update",
-        json!([tab.window_id, { "focused": true }]),
-    )
-    .await
+    super::run("windows.update", json!([tab.window_id, { "focused": true }])).await
 }
 
 pub const BLANK: &str = "about:blank";
@@ -61,23 +57,16 @@ pub const BLANK: &str = "about:blank";
 pub async fn create_blank() -> Result<TabId, Failure> {
     let (sender, mut committed) = mpsc::unbounded();
     let _listener = super::listen("webNavigation.onCommitted", move |args| {
-        let _ = args
-            .get::<super::navigation::Event>(0)
-            .map(|event| sender.unbounded_send(event.tab_id));
+        let _ = args.get::<super::navigation::Event>(0).map(|event| sender.unbounded_send(event.tab_id));
     });
-    let tab =
-        match super::call::<Tab>("tabs.create", json!([{ "url": BLANK, "active": false }])).await {
-            // On macOS the browser runs on with no window.
-            Err(failure) if failure.says("No current window") => {
-                let window: Window = super::call(
-                    "windows.create",
-                    json!([{ "url": BLANK, "focused": false }]),
-                )
-                .await?;
-                window.tabs.first().ok_or(failure)?.id
-            }
-            tab => tab?.id,
-        };
+    let tab = match super::call::<Tab>("tabs.create", json!([{ "url": BLANK, "active": false }])).await {
+        // On macOS the browser runs on with no window.
+        Err(failure) if failure.says("No current window") => {
+            let window: Window = super::call("windows.create", json!([{ "url": BLANK, "focused": false }])).await?;
+            window.tabs.first().ok_or(failure)?.id
+        }
+        tab => tab?.id,
+    };
     while committed.next().await.is_some_and(|other| other != tab) {}
     Ok(tab)
 }

@@ -50,86 +50,40 @@ pub async fn run(batch: &Rc<Call>, Batch { steps, tab }: Batch) -> Envelope {
 /// Every step is checked before the first one runs.
 fn parse(steps: Vec<Step>) -> Result<Vec<(Command, Option<Expect>)>> {
     if !(1..=MAX_STEPS).contains(&steps.len()) {
-        let code = if steps.is_empty() {
-            Code::BadRequest
-        } else {
-            Code::TooLarge
-        };
-        return Err(Error::new(
-            code,
-            format!("a batch takes 1 to {MAX_STEPS} steps, not {}", steps.len()),
-        ));
+        let code = if steps.is_empty() { Code::BadRequest } else { Code::TooLarge };
+        return Err(Error::new(code, format!("a batch takes 1 to {MAX_STEPS} steps, not {}", steps.len())));
     }
     let parse = |(index, step): (usize, Step)| {
         let bad = |cause| Err(Error::new(Code::BadRequest, cause));
-        let command = match (
-            Command::parse(&step.method, step.params.as_deref()),
-            &step.expect,
-        ) {
+        let command = match (Command::parse(&step.method, step.params.as_deref()), &step.expect) {
             (Ok(Command::Batch(_)), _) => bad("a batch cannot hold a batch"),
-            (
-                Ok(_),
-                Some(Expect {
-                    text: None,
-                    url: None,
-                    target: None,
-                }),
-            ) => bad("expect needs text, url or target"),
+            (Ok(_), Some(Expect { text: None, url: None, target: None })) => bad("expect needs text, url or target"),
             (command, _) => command,
         };
-        let number = |error: Error| Error {
-            message: format!("step {}: {}; no step ran", index + 1, error.message),
-            ..error
-        };
+        let number =
+            |error: Error| Error { message: format!("step {}: {}; no step ran", index + 1, error.message), ..error };
         Ok((command.map_err(number)?, step.expect))
     };
     steps.into_iter().enumerate().map(parse).collect()
 }
 
-async fn step(
-    batch: &Call,
-    command: Command,
-    expect: Option<Expect>,
-    ran: &mut Vec<Ran>,
-) -> Result<()> {
+async fn step(batch: &Call, command: Command, expect: Option<Expect>, ran: &mut Vec<Ran>) -> Result<()> {
     let method = command.name();
     let call = Call::new(batch.caller.clone(), method);
     let result = supervise(&call, super::run(&call, command)).await;
     audit::command(&call, result.as_ref().err().map(|error| error.code));
-    let mut step = Ran {
-        method,
-        calls: vec![call],
-        reply: result?,
-    };
+    let mut step = Ran { method, calls: vec![call], reply: result? };
     let mut outcome = Ok(());
     if let Some(Expect { text, url, target }) = expect {
-        let unmet = unmet([
-            ("text", text.as_deref()),
-            ("url", url.as_deref()),
-            ("target", target.as_deref()),
-        ]);
-        let tab = step
-            .reply
-            .data
-            .get("tab")
-            .and_then(Value::as_str)
-            .map(str::to_owned);
-        let wait = Command::Wait(Wait {
-            target,
-            text,
-            url,
-            load: None,
-            gone: false,
-            tab,
-        });
+        let unmet = unmet([("text", text.as_deref()), ("url", url.as_deref()), ("target", target.as_deref())]);
+        let tab = step.reply.data.get("tab").and_then(Value::as_str).map(str::to_owned);
+        let wait = Command::Wait(Wait { target, text, url, load: None, gone: false, tab });
         let call = Call::new(batch.caller.clone(), wait.name());
         let give_up = async {
             call.sleep(EXPECT_MS).await;
             Err(unmet)
         };
-        outcome = supervise(&call, time::race(super::run(&call, wait), give_up))
-            .await
-            .map(drop);
+        outcome = supervise(&call, time::race(super::run(&call, wait), give_up)).await.map(drop);
         audit::command(&call, outcome.as_ref().err().map(|error| error.code));
         step.calls.push(call);
     }
@@ -138,45 +92,22 @@ async fn step(
 }
 
 fn unmet(wanted: [(&str, Option<&str>); 3]) -> Error {
-    let wanted = wanted.iter().filter_map(|(kind, value)| {
-        Some(format!("{kind} {}", tablatch_page::quote((*value)?, 80)))
-    });
+    let wanted =
+        wanted.iter().filter_map(|(kind, value)| Some(format!("{kind} {}", tablatch_page::quote((*value)?, 80))));
     let wanted = Vec::from_iter(wanted).join(" with ");
-    Error::new(
-        Code::ExpectationFailed,
-        format!("it ran, but the expected {wanted} did not appear"),
-    )
+    Error::new(Code::ExpectationFailed, format!("it ran, but the expected {wanted} did not appear"))
 }
 
 fn report(ran: Vec<Ran>, total: usize, failure: Option<Error>) -> Envelope {
     let (mut lines, mut rows, mut last_tab) = (Vec::new(), Vec::new(), None);
-    for (
-        index,
-        Ran {
-            method,
-            calls,
-            mut reply,
-        },
-    ) in ran.into_iter().enumerate()
-    {
+    for (index, Ran { method, calls, mut reply }) in ran.into_iter().enumerate() {
         // What an early step read is held here for a while, and the person may have withdrawn it since.
         if calls.iter().any(|call| gate::still_allowed(call).is_err()) {
             reply = Reply::new("done; its reply is withheld, because access was withdrawn");
         }
-        let tab = reply
-            .data
-            .get("tab")
-            .and_then(Value::as_str)
-            .map(|tab| format!("{tab}\n"));
-        let repeated = tab
-            .as_deref()
-            .filter(|_| tab == last_tab)
-            .and_then(|tab| reply.text.strip_prefix(tab));
-        lines.push(format!(
-            "{}. {}",
-            index + 1,
-            repeated.unwrap_or(&reply.text)
-        ));
+        let tab = reply.data.get("tab").and_then(Value::as_str).map(|tab| format!("{tab}\n"));
+        let repeated = tab.as_deref().filter(|_| tab == last_tab).and_then(|tab| reply.text.strip_prefix(tab));
+        lines.push(format!("{}. {}", index + 1, repeated.unwrap_or(&reply.text)));
         last_tab = tab;
         rows.push(json!({ "method": method, "text": reply.text, "data": reply.data }));
     }
@@ -184,13 +115,6 @@ fn report(ran: Vec<Ran>, total: usize, failure: Option<Error>) -> Envelope {
     if let Some(error) = &failure {
         lines.push(format!("{error}\n{count} of {total} steps ran"));
     }
-    let Reply { text, data } = Reply::new(lines.join("\n"))
-        .with("ran", count)
-        .with("steps", rows);
-    Envelope {
-        ok: failure.is_none(),
-        text,
-        data: Some(data),
-        error: failure,
-    }
+    let Reply { text, data } = Reply::new(lines.join("\n")).with("ran", count).with("steps", rows);
+    Envelope { ok: failure.is_none(), text, data: Some(data), error: failure }
 }

@@ -20,8 +20,6 @@ pub async fn run(call: &Rc<Call>, Handover { message, tab }: Handover) -> Result
         Some(permit) => view::snapshot(&permit).await.unwrap_or_default(),
         None => Reply::default(),
     };
-    reply.text = format!("the person has handed the tab back\n{}", reply.text)
-        .trim_end()
-        .to_owned();
+    reply.text = format!("the person has handed the tab back\n{}", reply.text).trim_end().to_owned();
     Ok(heading::add(call, tab, reply).await)
 }

@@ -24,16 +24,10 @@ pub struct Heading {
 impl Heading {
     pub fn of(call: &Call, tab: &Tab) -> Self {
         let page = (gate::level_of(call, tab) >= Level::Read).then(|| {
-            let title: String = mask::text(&tab.title)
-                .chars()
-                .take(4 * MAX_TITLE_CHARS)
-                .collect();
+            let title: String = mask::text(&tab.title).chars().take(4 * MAX_TITLE_CHARS).collect();
             (title, mask::url(&tab.url).to_string())
         });
-        Self {
-            handle: tabs::handle(tab.id),
-            page,
-        }
+        Self { handle: tabs::handle(tab.id), page }
     }
 
     pub fn line(&self) -> String {
@@ -41,11 +35,7 @@ impl Heading {
             return format!("{} (no access)", self.handle);
         };
         let cut = if url.len() > MAX_URL_CHARS { "…" } else { "" };
-        format!(
-            "{} {} {url:.MAX_URL_CHARS$}{cut}",
-            self.handle,
-            quote(title, MAX_TITLE_CHARS)
-        )
+        format!("{} {} {url:.MAX_URL_CHARS$}{cut}", self.handle, quote(title, MAX_TITLE_CHARS))
     }
 
     pub fn data(&self) -> Value {
@@ -63,19 +53,11 @@ pub async fn add(call: &Call, tab: TabId, mut reply: Reply) -> Reply {
     };
     let heading = Heading::of(call, &tab);
     let line = heading.line();
-    let first = if agents::is_news(call.agent(), &line) {
-        line
-    } else {
-        heading.handle.clone()
-    };
+    let first = if agents::is_news(call.agent(), &line) { line } else { heading.handle.clone() };
     // A ref picks a tab for one command only.
     let own = agents::tab(call.agent()).filter(|own| *own != tab.id && tabs::is_known(*own) && call.has_acted());
     reply.text.extend(own.map(|own| format!("\ncommands without a ref or tab still go to {}", tabs::handle(own))));
-    reply.text = if reply.text.is_empty() {
-        first
-    } else {
-        format!("{first}\n{}", reply.text)
-    };
+    reply.text = if reply.text.is_empty() { first } else { format!("{first}\n{}", reply.text) };
     if let Value::Object(data) = heading.data() {
         reply.data.extend(data);
     }

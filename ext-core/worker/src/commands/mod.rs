@@ -72,14 +72,9 @@ async fn in_tab(call: &Rc<Call>, command: Command) -> Result<Reply> {
     {
         return Ok(heading::add(call, tab, reply).await);
     }
-    let moves_page =
-        level >= Level::Act && !matches!(command, Command::Close(_) | Command::Focus(_));
+    let moves_page = level >= Level::Act && !matches!(command, Command::Close(_) | Command::Focus(_));
     let work = handler(&permit, command);
-    let reply = if moves_page {
-        contain::during(&permit, work).await?
-    } else {
-        work.await?
-    };
+    let reply = if moves_page { contain::during(&permit, work).await? } else { work.await? };
     Ok(heading::add(call, tab, reply).await)
 }
 
@@ -114,37 +109,21 @@ fn handler(permit: &Permit, command: Command) -> LocalBoxFuture<'_, Result<Reply
 }
 
 fn misplaced(command: &Command) -> Error {
-    Error::new(
-        Code::BadRequest,
-        format!("{} cannot be used here", command.name()),
-    )
+    Error::new(Code::BadRequest, format!("{} cannot be used here", command.name()))
 }
 
 /// The tab that the command names, else that of its ref, else the agent's own. Only reading falls
 /// back to the tab in front.
-async fn tab_for(
-    call: &Call,
-    name: Option<&str>,
-    target: Option<&str>,
-    level: Level,
-) -> Result<TabId> {
+async fn tab_for(call: &Call, name: Option<&str>, target: Option<&str>, level: Level) -> Result<TabId> {
     if let Some(name) = name {
         return choose_tab(call, name).await;
     }
-    match target
-        .and_then(view::tab_of)
-        .or(call.caller.tab.get())
-        .or_else(|| agents::tab(call.agent()))
-    {
+    match target.and_then(view::tab_of).or(call.caller.tab.get()).or_else(|| agents::tab(call.agent())) {
         Some(tab) if tabs::is_known(tab) => Ok(tab),
-        Some(_) => Err(Error::new(Code::NoTab, "the tab has been closed")
-            .hint("use open, or name another with tab")),
+        Some(_) => Err(Error::new(Code::NoTab, "the tab has been closed").hint("use open, or name another with tab")),
         None if level == Level::Read => tabs::named("active").await,
-        None => Err(Error::new(
-            Code::NoTab,
-            format!("{} needs a tab, and this agent has none yet", call.method),
-        )
-        .hint("use open, or name one with tab (\"active\" is the one in front)")),
+        None => Err(Error::new(Code::NoTab, format!("{} needs a tab, and this agent has none yet", call.method))
+            .hint("use open, or name one with tab (\"active\" is the one in front)")),
     }
 }
 

@@ -26,23 +26,12 @@ async fn destination(call: &Rc<Call>, from: Option<&Permit>, address: &str) -> R
     let here = from.map(|permit| &permit.place().site);
     let relative = here.filter(|_| is_relative(address));
     let joined = relative.and_then(|here| here.url().join(address).ok());
-    let site =
-        Site::typed(joined.as_ref().map_or(address, |url| url.as_str())).map_err(|cause| {
-            let code = if cause == tablatch_policy::SiteError::Scheme {
-                Code::Denied
-            } else {
-                Code::BadRequest
-            };
-            Error::new(code, format!("url {}: {cause}", quote(address, 80)))
-        })?;
+    let site = Site::typed(joined.as_ref().map_or(address, |url| url.as_str())).map_err(|cause| {
+        let code = if cause == tablatch_policy::SiteError::Scheme { Code::Denied } else { Code::BadRequest };
+        Error::new(code, format!("url {}: {cause}", quote(address, 80)))
+    })?;
     let tab = from.map(|permit| tabs::judged(permit.tab()));
-    let place = Place {
-        site,
-        tab,
-        role: Role::Destination {
-            from: here.cloned(),
-        },
-    };
+    let place = Place { site, tab, role: Role::Destination { from: here.cloned() } };
     consent::require(call, &place, Level::Act, true).await?;
     Ok(place)
 }
@@ -78,14 +67,7 @@ pub async fn open(call: &Rc<Call>, Open { url, focus }: Open) -> Result<Reply> {
 pub async fn navigate(permit: &Permit, Navigate { url, .. }: Navigate) -> Result<Reply> {
     let tab = permit.tab();
     match url.trim().to_ascii_lowercase().as_str() {
-        "reload" => {
-            arrive(
-                permit,
-                "reloaded",
-                chrome::run_later("tabs.reload", json!([tab])),
-            )
-            .await
-        }
+        "reload" => arrive(permit, "reloaded", chrome::run_later("tabs.reload", json!([tab]))).await,
         "back" => step(permit, "back", -1).await,
         "forward" => step(permit, "forward", 1).await,
         _ => {
@@ -111,57 +93,30 @@ async fn step(permit: &Permit, way: &str, by: isize) -> Result<Reply> {
     }
     let session = permit.debugger().await?;
     let history: History = session.send("Page.getNavigationHistory", json!({})).await?;
-    let entry = history
-        .current_index
-        .checked_add_signed(by)
-        .and_then(|index| history.entries.get(index));
+    let entry = history.current_index.checked_add_signed(by).and_then(|index| history.entries.get(index));
     let (entry, site) = entry
         .and_then(|entry| Some((entry.id, Site::parse(&entry.url).ok()?)))
-        .ok_or_else(|| {
-            Error::new(
-                Code::NotFound,
-                format!("there is no web page to go {way} to"),
-            )
-        })?;
+        .ok_or_else(|| Error::new(Code::NotFound, format!("there is no web page to go {way} to")))?;
     let from = Some(permit.place().site.clone());
-    let place = Place {
-        site,
-        tab: Some(tabs::judged(permit.tab())),
-        role: Role::Destination { from },
-    };
+    let place = Place { site, tab: Some(tabs::judged(permit.tab())), role: Role::Destination { from } };
     consent::require(permit.call(), &place, Level::Act, false).await?;
-    let go = async {
-        session
-            .send::<Json>("Page.navigateToHistoryEntry", json!({ "entryId": entry }))
-            .await
-            .map(drop)
-    };
+    let go = async { session.send::<Json>("Page.navigateToHistoryEntry", json!({ "entryId": entry })).await.map(drop) };
     arrive(permit, &format!("went {way}"), go).await
 }
 
 /// Polls `go`, which starts a navigation, and replies with the page that arrives.
-async fn arrive<E: Into<Error>>(
-    permit: &Permit,
-    done: &str,
-    go: impl Future<Output = Result<(), E>>,
-) -> Result<Reply> {
+async fn arrive<E: Into<Error>>(permit: &Permit, done: &str, go: impl Future<Output = Result<(), E>>) -> Result<Reply> {
     act::dismiss_dialog(permit.tab()).await;
     record::ready(permit).await;
-    act::with_navigation(permit, async {
-        go.await.map(|()| done.to_owned()).map_err(Into::into)
-    })
-    .await
+    act::with_navigation(permit, async { go.await.map(|()| done.to_owned()).map_err(Into::into) }).await
 }
 
 pub async fn close(permit: &Permit, Close { tab: named }: Close) -> Result<Reply> {
     let (tab, agent) = (permit.tab(), permit.call().agent());
     let handle = tabs::handle(tab);
     if named.is_none() && tabs::opener(tab).as_deref() != Some(agent) {
-        return Err(Error::new(
-            Code::BadRequest,
-            format!("this agent did not open {handle}, so close must name it"),
-        )
-        .hint(format!("pass tab {handle}")));
+        return Err(Error::new(Code::BadRequest, format!("this agent did not open {handle}, so close must name it"))
+            .hint(format!("pass tab {handle}")));
     }
     // Closing the last tab would end the browser.
     if chrome::tabs::all().await?.len() == 1 {
@@ -174,9 +129,7 @@ pub async fn close(permit: &Permit, Close { tab: named }: Close) -> Result<Reply
     if agents::tab(agent) == Some(tab) {
         agents::set_tab(agent, None);
     }
-    Ok(Reply::new(format!("{handle} closed"))
-        .with("tab", handle)
-        .with("closed", true))
+    Ok(Reply::new(format!("{handle} closed")).with("tab", handle).with("closed", true))
 }
 
 pub async fn focus(permit: &Permit) -> Result<Reply> {

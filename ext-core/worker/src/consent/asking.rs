@@ -33,30 +33,17 @@ pub fn only_asking(call: &Call, reason: Option<String>) {
     REASONS.with_borrow_mut(|all| all.extend(reason.map(|reason| (serial, reason))));
     call.keep(Finally::new(move || {
         REASONS.with_borrow_mut(|all| all.remove(&serial));
-        state::update(|consent| {
-            consent.give_back(Caller {
-                call: serial,
-                agent: &agent,
-                now: time::now(),
-            })
-        });
+        state::update(|consent| consent.give_back(Caller { call: serial, agent: &agent, now: time::now() }));
     }));
 }
 
 pub fn caller(call: &Call) -> Caller<'_> {
-    Caller {
-        call: call.serial,
-        agent: call.agent(),
-        now: time::now(),
-    }
+    Caller { call: call.serial, agent: call.agent(), now: time::now() }
 }
 
 /// Asks again after each change until the verdict is in. The dispatcher drops this future at the
 /// call's deadline.
-pub async fn settle<T>(
-    call: &Rc<Call>,
-    ask: impl Fn(&mut Consent, Caller) -> Verdict<T>,
-) -> Result<T> {
+pub async fn settle<T>(call: &Rc<Call>, ask: impl Fn(&mut Consent, Caller) -> Verdict<T>) -> Result<T> {
     let mut announced: Option<(Error, Finally)> = None;
     loop {
         // A call that has run out of time must not use up a yes that was meant for its retry.
@@ -69,10 +56,7 @@ pub async fn settle<T>(
             }
             Verdict::Wait(pending) => {
                 if announced.as_ref().is_none_or(|(told, _)| *told != pending) {
-                    let stall = call.waiting(
-                        &pending.message,
-                        pending.hint.as_deref().unwrap_or_default(),
-                    );
+                    let stall = call.waiting(&pending.message, pending.hint.as_deref().unwrap_or_default());
                     announced = Some((pending, stall));
                 }
                 state::changed().await;
@@ -95,19 +79,10 @@ pub async fn require(call: &Rc<Call>, place: &Place, level: Level, named: bool) 
     };
     note_site();
     let serial = call.serial;
-    call.keep(Finally::new(move || {
-        state::update(|consent| consent.finish(serial))
-    }));
-    let need = Need {
-        place: place.clone(),
-        level,
-        named,
-    };
+    call.keep(Finally::new(move || state::update(|consent| consent.finish(serial))));
+    let need = Need { place: place.clone(), level, named };
     let reason = REASONS.with_borrow(|all| all.get(&serial).cloned());
-    let decision = settle(call, |consent, caller| {
-        consent.require(caller, &need, reason.as_deref())
-    })
-    .await?;
+    let decision = settle(call, |consent, caller| consent.require(caller, &need, reason.as_deref())).await?;
     note_site();
     call.trail.borrow_mut().decided_by = Some(decision.why.kind().to_owned());
     if let (Role::Top, Some(tab)) = (&place.role, place.tab) {
@@ -124,17 +99,10 @@ pub async fn require(call: &Rc<Call>, place: &Place, level: Level, named: bool) 
 /// Waits for the person's yes to this one payload, unless the place is at `full`.
 pub async fn confirm(call: &Rc<Call>, asked: Confirmation<'_>) -> Result<()> {
     // A ref means nothing to the person.
-    let label = asked
-        .field
-        .split_once(' ')
-        .filter(|(first, _)| view::is_ref(first))
-        .map_or(asked.field, |(_, label)| label);
+    let label =
+        asked.field.split_once(' ').filter(|(first, _)| view::is_ref(first)).map_or(asked.field, |(_, label)| label);
     let confirmation = tablatch_policy::Confirmation {
-        kind: if asked.files.is_empty() {
-            Sensitive::Secret
-        } else {
-            Sensitive::Upload(asked.files)
-        },
+        kind: if asked.files.is_empty() { Sensitive::Secret } else { Sensitive::Upload(asked.files) },
         tab: tab_of(asked.place)?,
         site: asked.place.site.bare(),
         document: asked.document.to_owned(),
@@ -142,10 +110,7 @@ pub async fn confirm(call: &Rc<Call>, asked: Confirmation<'_>) -> Result<()> {
         label: label.to_owned(),
         digest: asked.digest,
     };
-    settle(call, |consent, caller| {
-        consent.confirm(caller, asked.place, &confirmation)
-    })
-    .await
+    settle(call, |consent, caller| consent.confirm(caller, asked.place, &confirmation)).await
 }
 
 /// Offers the tab to the person and waits until they hand it back. Call it without a permit, which
@@ -155,18 +120,10 @@ pub async fn hand_over(call: &Rc<Call>, place: &Place, message: &str) -> Result<
     if !state::read(|consent| consent.handover_begun(tab)) {
         require(call, place, Level::Act, false).await?;
     }
-    settle(call, |consent, caller| {
-        consent.handover(caller, tab, &place.site, message)
-    })
-    .await
+    settle(call, |consent, caller| consent.handover(caller, tab, &place.site, message)).await
 }
 
 fn tab_of(place: &Place) -> Result<TabId> {
     let tab = place.tab.map(|tab| tab.id);
-    tab.ok_or_else(|| {
-        Error::new(
-            Code::Internal,
-            "the person can only be asked about an open tab",
-        )
-    })
+    tab.ok_or_else(|| Error::new(Code::Internal, "the person can only be asked about an open tab"))
 }

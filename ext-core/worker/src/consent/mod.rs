@@ -38,10 +38,7 @@ pub async fn start() {
 
 /// The level at this moment, for this call. `Deny` while paused, and in a tab that the person holds.
 pub fn level(call: &Call, place: &Place) -> Level {
-    let moment = Moment {
-        now: time::now(),
-        call: Some(call.serial),
-    };
+    let moment = Moment { now: time::now(), call: Some(call.serial) };
     state::read(|consent| consent.decide(place, moment).level)
 }
 

@@ -45,39 +45,18 @@ thread_local! {
 }
 
 pub async fn start() {
-    let stored: Vec<(TabId, Site)> = Area::Session
-        .get(KEY)
-        .await
-        .ok()
-        .flatten()
-        .unwrap_or_default();
-    let action = |site| Action {
-        call: 0,
-        site,
-        ended: Some(time::now()),
-    };
-    ACTIONS.set(
-        stored
-            .into_iter()
-            .map(|(tab, site)| (tab, action(site)))
-            .collect(),
-    );
+    let stored: Vec<(TabId, Site)> = Area::Session.get(KEY).await.ok().flatten().unwrap_or_default();
+    let action = |site| Action { call: 0, site, ended: Some(time::now()) };
+    ACTIONS.set(stored.into_iter().map(|(tab, site)| (tab, action(site))).collect());
     chrome::on("webNavigation.onCommitted", |args| {
-        if let Some(commit) = args
-            .get::<Commit>(0)
-            .filter(|commit| commit.frame_id == TOP)
-        {
+        if let Some(commit) = args.get::<Commit>(0).filter(|commit| commit.frame_id == TOP) {
             committed(&commit);
         }
     });
 }
 
 pub fn acting(call: &Rc<Call>, tab: TabId, site: &Site) {
-    let action = Action {
-        call: call.serial,
-        site: site.clone(),
-        ended: None,
-    };
+    let action = Action { call: call.serial, site: site.clone(), ended: None };
     let serial = action.call;
     let last = ACTIONS.with_borrow_mut(|all| all.insert(tab, action));
     if last.is_none_or(|last| !last.site.same_origin(site)) {
@@ -114,20 +93,15 @@ fn committed(commit: &Commit) {
     let action = ACTIONS.with_borrow(|all| all.get(&tab).cloned());
     let is = |qualifier: &str| commit.transition_qualifiers.iter().any(|q| q == qualifier);
     // The debugger's own navigations count as typed too, so that means nothing during an action.
-    let typed = matches!(
-        &*commit.transition_type,
-        "typed" | "generated" | "keyword" | "auto_bookmark"
-    ) && !is("client_redirect")
+    let typed = matches!(&*commit.transition_type, "typed" | "generated" | "keyword" | "auto_bookmark")
+        && !is("client_redirect")
         && !is("forward_back")
         && action.as_ref().is_none_or(|action| action.ended.is_some());
     if typed || super::is_handed_over(tab) {
         forget(tab);
         state::update(|consent| consent.unsteer(tab, &site));
     } else if let Some(action) = action.filter(|action| !action.site.same_origin(&site))
-        && (is("client_redirect")
-            || action
-                .ended
-                .is_none_or(|ended| time::now() < ended + AFTERMATH_MS))
+        && (is("client_redirect") || action.ended.is_none_or(|ended| time::now() < ended + AFTERMATH_MS))
     {
         state::update(|consent| consent.steer(tab, &site));
     }

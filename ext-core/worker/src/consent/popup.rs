@@ -5,9 +5,7 @@ use std::{cell::Cell, rc::Rc};
 use tablatch_audit::{Entry, Filter, Kind};
 use tablatch_policy::{
     OpenTab, Site,
-    popup::{
-        Activity, ActivityFilter, ActivityKind, Message, Outcome, Status, ToPopup, ToWorker, View,
-    },
+    popup::{Activity, ActivityFilter, ActivityKind, Message, Outcome, Status, ToPopup, ToWorker, View},
 };
 use wasm_bindgen_futures::spawn_local;
 
@@ -69,19 +67,14 @@ async fn answer(port: &Rc<Port>, mut inbox: Inbox) {
             let result = handle(message).await;
             port.send(&ToPopup::Reply { id, result });
         };
-        if is_slow {
-            spawn_local(reply)
-        } else {
-            reply.await
-        }
+        if is_slow { spawn_local(reply) } else { reply.await }
     }
 }
 
 async fn handle(message: Message) -> Result<Outcome, String> {
     match message {
         Message::Intent(intent) => {
-            let outcome =
-                state::update_and_save(|consent| consent.apply(intent, time::now())).await?;
+            let outcome = state::update_and_save(|consent| consent.apply(intent, time::now())).await?;
             state::unsaved().map_or(Ok(outcome), Err)
         }
         Message::Query(query) => state::read(|consent| consent.query(query, time::now())),
@@ -105,27 +98,13 @@ async fn activity(ActivityFilter { search, kind, last }: ActivityFilter) -> Vec<
         ActivityKind::Refusals => Some(Kind::Refusal),
         ActivityKind::Changes => Some(Kind::Change),
     };
-    let entries = audit::search(Filter {
-        text: search,
-        kind,
-        before: None,
-        limit: last,
-    })
-    .await;
+    let entries = audit::search(Filter { text: search, kind, before: None, limit: last }).await;
     let show = |entry: Entry| Activity {
         time: entry.time,
         agent: entry.agent,
-        method: if entry.count > 1 {
-            format!("{} ×{}", entry.method, entry.count)
-        } else {
-            entry.method
-        },
+        method: if entry.count > 1 { format!("{} ×{}", entry.method, entry.count) } else { entry.method },
         site: entry.site.unwrap_or_default(),
-        outcome: if entry.kind == Kind::Change {
-            String::new()
-        } else {
-            entry.outcome
-        },
+        outcome: if entry.kind == Kind::Change { String::new() } else { entry.outcome },
         refused: entry.kind == Kind::Refusal,
         decided: entry.decided_by.unwrap_or_default(),
         ms: (entry.kind != Kind::Change).then_some(entry.ms),
@@ -157,7 +136,8 @@ fn status() -> Status {
     Status {
         connected: link::state() == link::State::Up,
         link_problem: (link::state() == link::State::Stranger).then(|| {
-            "The program on Tablatch’s port is not your relay, so nothing is sent to it. Run tablatch doctor.".to_owned()
+            "The program on Tablatch’s port is not your relay, so nothing is sent to it. Run tablatch doctor."
+                .to_owned()
         }),
         browser_name: profile::profile().1,
         first_run: profile::is_unused(),

@@ -84,14 +84,7 @@ impl Port {
         let closed = Closure::new(move |_| closing.close_channel());
         port.on_message().add(&received);
         port.on_disconnect().add(&closed);
-        Some((
-            Self {
-                port,
-                tab,
-                _listeners: [received, closed],
-            },
-            Inbox(messages),
-        ))
+        Some((Self { port, tab, _listeners: [received, closed] }, Inbox(messages)))
     }
 
     /// Returns whether the popup is still there.

@@ -28,11 +28,7 @@ pub async fn start() {
         return PROFILE.set(profile);
     }
     let id = link::random_hex::<8>();
-    PROFILE.set(Profile {
-        name: format!("browser-{}", &id[..4]),
-        id,
-        used: false,
-    });
+    PROFILE.set(Profile { name: format!("browser-{}", &id[..4]), id, used: false });
     // Should this fail, the next start makes another id, and nothing else is lost.
     let _ = save().await;
 }
@@ -53,9 +49,7 @@ pub async fn rename(name: &str) -> Result<String, String> {
     }
     PROFILE.with_borrow_mut(|profile| profile.name.clone_from(&name));
     link::send(&ToRelay::Renamed { name: name.clone() });
-    save()
-        .await
-        .map_err(|failure| format!("The name could not be saved: {failure}"))?;
+    save().await.map_err(|failure| format!("The name could not be saved: {failure}"))?;
     Ok(name)
 }
 

@@ -38,20 +38,10 @@ thread_local! {
 }
 
 pub async fn start() {
-    let (rules, settings, run) = join3(
-        load(Area::Local, RULES),
-        load(Area::Local, SETTINGS),
-        load(Area::Session, RUN),
-    )
-    .await;
-    let stored = Stored {
-        rules,
-        settings,
-        run,
-    };
-    CONSENT.set(Some(Consent::restore(stored, |host| {
-        is_known_suffix(host).ok()
-    })));
+    let (rules, settings, run) =
+        join3(load(Area::Local, RULES), load(Area::Local, SETTINGS), load(Area::Session, RUN)).await;
+    let stored = Stored { rules, settings, run };
+    CONSENT.set(Some(Consent::restore(stored, |host| is_known_suffix(host).ok())));
     spawn_local(announce_expiry());
 }
 
@@ -112,10 +102,7 @@ fn commit<T>(change: impl FnOnce(&mut Consent) -> T) -> (T, Option<LocalBoxFutur
         let consent = consent.as_mut().expect("events wait until start is done");
         (change(consent), consent.take_effects())
     });
-    (
-        value,
-        (effects != Effects::default()).then(|| publish(effects).boxed_local()),
-    )
+    (value, (effects != Effects::default()).then(|| publish(effects).boxed_local()))
 }
 
 fn publish(mut effects: Effects) -> impl Future<Output = ()> {
@@ -124,18 +111,9 @@ fn publish(mut effects: Effects) -> impl Future<Output = ()> {
     }
     let retrying = unsaved().is_some();
     if retrying {
-        effects = Effects {
-            rules: true,
-            settings: true,
-            run: true,
-            ..effects
-        };
+        effects = Effects { rules: true, settings: true, run: true, ..effects };
     }
-    let Stored {
-        rules,
-        settings,
-        run,
-    } = read(|consent| consent.stored(&effects));
+    let Stored { rules, settings, run } = read(|consent| consent.stored(&effects));
     // One write takes both, so that they are never stored half changed.
     let lasting: Map<_, _> = [(RULES, rules), (SETTINGS, settings)]
         .into_iter()
@@ -149,14 +127,10 @@ fn publish(mut effects: Effects) -> impl Future<Output = ()> {
     popup::refresh();
     toolbar::refresh();
     async move {
-        let failure = join_all(writes.into_iter().flatten())
-            .await
-            .into_iter()
-            .find_map(Result::err);
+        let failure = join_all(writes.into_iter().flatten()).await.into_iter().find_map(Result::err);
         if failure.is_some() || retrying {
-            UNSAVED.set(failure.map(|failure| {
-                format!("The last change holds for now but could not be saved: {failure}")
-            }));
+            UNSAVED
+                .set(failure.map(|failure| format!("The last change holds for now but could not be saved: {failure}")));
             popup::refresh();
         }
     }

@@ -43,8 +43,7 @@ pub fn start() {
         let mut notifier = Notifier::default();
         loop {
             let stale = STALE.with(Signal::next);
-            let in_front =
-                chrome::call::<Vec<Tab>>("tabs.query", json!([{ "active": true }])).await;
+            let in_front = chrome::call::<Vec<Tab>>("tabs.query", json!([{ "active": true }])).await;
             let prompts = state::read(|consent| consent.show_prompts(time::now()));
             paint(None, prompts.len());
             for tab in in_front.unwrap_or_default() {
@@ -62,34 +61,16 @@ pub fn refresh() {
 
 /// Without a tab, paints the badge that a tab has until it gets its own.
 fn paint(tab: Option<&Tab>, waiting: usize) {
-    let place = tab.and_then(|tab| {
-        Some(Place::top(
-            Site::parse(&tab.url).ok()?,
-            tabs::judged(tab.id),
-        ))
-    });
+    let place = tab.and_then(|tab| Some(Place::top(Site::parse(&tab.url).ok()?, tabs::judged(tab.id))));
     let (text, colour, title) = state::read(|consent| badge(consent, place.as_ref(), waiting));
     let tab: Option<TabId> = tab.map(|tab| tab.id);
-    chrome::fire(
-        "action.setBadgeText",
-        json!([{ "tabId": tab, "text": text }]),
-    );
-    chrome::fire(
-        "action.setBadgeBackgroundColor",
-        json!([{ "tabId": tab, "color": colour }]),
-    );
-    chrome::fire(
-        "action.setTitle",
-        json!([{ "tabId": tab, "title": format!("Tablatch: {title}") }]),
-    );
+    chrome::fire("action.setBadgeText", json!([{ "tabId": tab, "text": text }]));
+    chrome::fire("action.setBadgeBackgroundColor", json!([{ "tabId": tab, "color": colour }]));
+    chrome::fire("action.setTitle", json!([{ "tabId": tab, "title": format!("Tablatch: {title}") }]));
 }
 
 /// The badge's text and colour, and the tooltip.
-fn badge(
-    consent: &Consent,
-    place: Option<&Place>,
-    waiting: usize,
-) -> (String, &'static str, String) {
+fn badge(consent: &Consent, place: Option<&Place>, waiting: usize) -> (String, &'static str, String) {
     const GREY: &str = "#565f6e";
     const RED: &str = "#b3261e";
     const AMBER: &str = "#f5b301";
@@ -98,11 +79,7 @@ fn badge(
     match decision {
         _ if consent.policy().unreadable => fixed("!", RED, "the stored rules cannot be read"),
         _ if consent.policy().settings.paused => fixed("off", GREY, "all agents are paused"),
-        _ if waiting > 0 => (
-            waiting.to_string(),
-            AMBER,
-            "an agent is waiting for your answer".to_owned(),
-        ),
+        _ if waiting > 0 => (waiting.to_string(), AMBER, "an agent is waiting for your answer".to_owned()),
         None => fixed("", GREY, "agents cannot reach this page"),
         Some(decision) if decision.why == Why::HandedOver => {
             fixed("you", AMBER, "hand this tab back when you are done")
@@ -115,11 +92,7 @@ fn badge(
                 Level::Act => ("act", "#0f7553"),
                 Level::Full => ("full", "#7a3bc4"),
             };
-            fixed(
-                text,
-                colour,
-                &format!("{} here", plain_words(decision.level).to_lowercase()),
-            )
+            fixed(text, colour, &format!("{} here", plain_words(decision.level).to_lowercase()))
         }
     }
 }
@@ -170,13 +143,8 @@ async fn open_popup() {
         let _ = chrome::tabs::focus(tab.id).await;
     }
     if chrome::run("action.openPopup", json!([])).await.is_err() {
-        let url = tab.map_or("popup.html".to_owned(), |tab| {
-            format!("popup.html?tab={}", tab.id)
-        });
-        chrome::fire(
-            "windows.create",
-            json!([{ "url": url, "type": "popup", "width": 400, "height": 640 }]),
-        );
+        let url = tab.map_or("popup.html".to_owned(), |tab| format!("popup.html?tab={}", tab.id));
+        chrome::fire("windows.create", json!([{ "url": url, "type": "popup", "width": 400, "height": 640 }]));
     }
 }
 
@@ -184,17 +152,12 @@ async fn open_popup() {
 /// debugger's input, so an agent cannot press them.
 fn shortcut(name: &str, tab: Option<Tab>) {
     let intent = state::read(|consent| match name {
-        "pause" => Some(Intent::Switch(
-            Switch::Pause,
-            !consent.policy().settings.paused,
-        )),
+        "pause" => Some(Intent::Switch(Switch::Pause, !consent.policy().settings.paused)),
         "share" => tab.map(|tab| consent.toggle_share(tab.id, tab.url)),
         _ => None,
     });
     // The popup says why a page cannot be shared.
-    if intent
-        .is_some_and(|intent| state::update(|consent| consent.apply(intent, time::now())).is_err())
-    {
+    if intent.is_some_and(|intent| state::update(|consent| consent.apply(intent, time::now())).is_err()) {
         spawn_local(open_popup());
     }
 }

@@ -96,21 +96,11 @@ pub async fn start() -> Result<(), Failure> {
     )
     .await?;
     // What an earlier worker left stays in force until the first sync replaces it.
-    let ids: BTreeMap<_, _> = left
-        .iter()
-        .map(|rule| (rule.id.to_string(), rule.id))
-        .collect();
-    *APPLIED.with(Rc::clone).lock().await = Applied {
-        last_id: ids.values().copied().max().unwrap_or(0),
-        ids,
-    };
+    let ids: BTreeMap<_, _> = left.iter().map(|rule| (rule.id.to_string(), rule.id)).collect();
+    *APPLIED.with(Rc::clone).lock().await = Applied { last_id: ids.values().copied().max().unwrap_or(0), ids };
     STATE.with_borrow_mut(|state| {
         state.settled = tabs.iter().map(|tab| tab.id).collect();
-        state.fenced = fenced
-            .into_iter()
-            .flatten()
-            .filter(|(tab, _)| state.settled.contains(tab))
-            .collect();
+        state.fenced = fenced.into_iter().flatten().filter(|(tab, _)| state.settled.contains(tab)).collect();
     });
     listen();
     spawn_local(async {
@@ -118,8 +108,7 @@ pub async fn start() -> Result<(), Failure> {
             let changed = consent::changed();
             let denied = consent::denied();
             STATE.with_borrow_mut(|state| {
-                state.denied =
-                    [false, true].map(|whole_hosts| filters::matching(&denied, whole_hosts));
+                state.denied = [false, true].map(|whole_hosts| filters::matching(&denied, whole_hosts));
                 state.whole_hosts = false;
             });
             sync_soon();
@@ -133,41 +122,28 @@ fn listen() {
     chrome::on("tabs.onRemoved", |args| {
         if let Some(tab) = args.get(0) {
             change(|state| {
-                state.settled.remove(&tab)
-                    | state.opaque.remove(&tab)
-                    | state.fenced.remove(&tab).is_some()
+                state.settled.remove(&tab) | state.opaque.remove(&tab) | state.fenced.remove(&tab).is_some()
             });
         }
     });
     navigation::on("webNavigation.onCreatedNavigationTarget", |event| {
         change(|state| {
-            let hosts = event
-                .source_tab_id
-                .and_then(|source| state.fenced.get(&source).cloned());
-            hosts
-                .map(|hosts| state.fenced.insert(event.tab_id, hosts))
-                .is_some()
+            let hosts = event.source_tab_id.and_then(|source| state.fenced.get(&source).cloned());
+            hosts.map(|hosts| state.fenced.insert(event.tab_id, hosts)).is_some()
         });
     });
     debugger::on(|event| {
         let is_opaque = |created: Value| {
             let context = &created["context"];
             context["auxData"]["isDefault"] == true
-                && !context["origin"]
-                    .as_str()
-                    .is_some_and(|origin| origin.starts_with("http"))
+                && !context["origin"].as_str().is_some_and(|origin| origin.starts_with("http"))
         };
-        if event.method == "Runtime.executionContextCreated"
-            && event.params.parse().is_some_and(is_opaque)
-        {
+        if event.method == "Runtime.executionContextCreated" && event.params.parse().is_some_and(is_opaque) {
             change(|state| state.opaque.insert(event.tab));
         }
     });
     // A host is listed before its page can run, where the browser tells us in time.
-    for name in [
-        "webNavigation.onBeforeNavigate",
-        "webNavigation.onCommitted",
-    ] {
+    for name in ["webNavigation.onBeforeNavigate", "webNavigation.onCommitted"] {
         navigation::on(name, |event| note_host(event.tab_id, &event.url));
     }
     navigation::on("webNavigation.onCommitted", |event| {
@@ -179,20 +155,16 @@ fn listen() {
 }
 
 fn note_host(tab: TabId, url: &str) {
-    change(
-        |state| match (state.fenced.get_mut(&tab), Site::parse(url)) {
-            (Some(hosts), Ok(site)) => hosts.insert(site.host().to_owned()),
-            _ => false,
-        },
-    );
+    change(|state| match (state.fenced.get_mut(&tab), Site::parse(url)) {
+        (Some(hosts), Ok(site)) => hosts.insert(site.host().to_owned()),
+        _ => false,
+    });
 }
 
 /// Applies `edit`, which says whether it changed anything.
 fn change(edit: impl FnOnce(&mut State) -> bool) {
     if STATE.with_borrow_mut(edit) {
-        STATE.with_borrow(|state| {
-            drop(Area::Session.set(KEY, json!(Vec::from_iter(&state.fenced))))
-        });
+        STATE.with_borrow(|state| drop(Area::Session.set(KEY, json!(Vec::from_iter(&state.fenced)))));
         sync_soon();
     }
 }
@@ -211,13 +183,8 @@ pub async fn enclose(tab: TabId, site: &Site) -> Result<()> {
     settle(tab);
     if !is_fenced(tab) {
         let frames = navigation::frames(tab).await?;
-        let sites = frames
-            .iter()
-            .filter_map(|frame| Site::parse(&frame.url).ok());
-        let hosts = sites
-            .chain([site.clone()])
-            .map(|site| site.host().to_owned())
-            .collect();
+        let sites = frames.iter().filter_map(|frame| Site::parse(&frame.url).ok());
+        let hosts = sites.chain([site.clone()]).map(|site| site.host().to_owned()).collect();
         change(|state| state.fenced.insert(tab, hosts).is_none());
         consent::refresh();
     }
@@ -259,21 +226,12 @@ fn rules(state: &State) -> Vec<Value> {
     let (block, allow) = (json!({ "type": "block" }), json!({ "type": "allow" }));
     let divert = json!({ "type": "redirect", "redirect": { "url": intercept::DEAD_END } });
 
-    let fenced: BTreeMap<_, _> = state
-        .fenced
-        .iter()
-        .filter(|(tab, _)| !consent::is_handed_over(**tab))
-        .collect();
+    let fenced: BTreeMap<_, _> = state.fenced.iter().filter(|(tab, _)| !consent::is_handed_over(**tab)).collect();
     let tabs: Vec<_> = fenced.keys().copied().collect();
     let intercepted: Vec<_> = tabs.iter().filter(|tab| intercept::is_on(***tab)).collect();
     let hosts: BTreeSet<_> = fenced.values().copied().flatten().collect();
     for denied in &state.denied[usize::from(state.whole_hosts)] {
-        add(
-            3,
-            &block,
-            denied.clone(),
-            &json!({ "tabIds": tabs, "resourceTypes": ALL_TYPES }),
-        );
+        add(3, &block, denied.clone(), &json!({ "tabIds": tabs, "resourceTypes": ALL_TYPES }));
         // A service worker has no tab, and a popup's is not known until its request has left.
         let strays = json!({ "initiatorDomains": hosts, "excludedTabIds": state.settled, "resourceTypes": ALL_TYPES });
         add(3, &block, denied.clone(), &strays);
@@ -287,38 +245,22 @@ fn rules(state: &State) -> Vec<Value> {
         }
         if !state.held.is_empty() {
             // The denied site's own service worker would fetch a page that an action leads to.
-            add(
-                3,
-                &block,
-                denied.clone(),
-                &json!({ "tabIds": [NO_TAB], "resourceTypes": ALL_TYPES }),
-            );
+            add(3, &block, denied.clone(), &json!({ "tabIds": [NO_TAB], "resourceTypes": ALL_TYPES }));
         }
         // Blocking a navigation would replace the page with an error. Diverted, it can be called off.
-        add(
-            4,
-            &divert,
-            denied.clone(),
-            &json!({ "tabIds": intercepted, "resourceTypes": ["main_frame"] }),
-        );
+        add(4, &divert, denied.clone(), &json!({ "tabIds": intercepted, "resourceTypes": ["main_frame"] }));
     }
 
     for (tab, held) in &state.held {
         let mut scopes = vec![
             json!({ "initiatorDomains": state.fenced.get(tab).unwrap_or(&BTreeSet::new()), "excludedTabIds": state.settled }),
         ];
-        scopes.extend(
-            state
-                .opaque
-                .contains(tab)
-                .then(|| json!({ "excludedTabIds": state.settled })),
-        );
+        scopes.extend(state.opaque.contains(tab).then(|| json!({ "excludedTabIds": state.settled })));
         scopes.extend((!held.intercepted).then(|| json!({ "tabIds": [tab] })));
         for scope in &scopes {
             add(1, &block, json!({ "resourceTypes": ["main_frame"] }), scope);
             for start in &held.open {
-                let address =
-                    json!({ "urlFilter": format!("|{start}"), "resourceTypes": ["main_frame"] });
+                let address = json!({ "urlFilter": format!("|{start}"), "resourceTypes": ["main_frame"] });
                 add(2, &allow, address, scope);
             }
         }
@@ -347,10 +289,7 @@ pub async fn sync() -> Result<()> {
     });
     match outcome.await {
         Ok(Ok(())) => Ok(()),
-        _ => Err(Error::new(
-            Code::Internal,
-            "the browser would not take the network fence, so nothing was done",
-        )),
+        _ => Err(Error::new(Code::Internal, "the browser would not take the network fence, so nothing was done")),
     }
 }
 
@@ -368,12 +307,7 @@ async fn apply(applied: &mut Applied) -> Result<(), Failure> {
             })
         });
     }
-    let stale: Vec<_> = applied
-        .ids
-        .iter()
-        .filter(|(text, _)| !ids.contains_key(*text))
-        .map(|(_, id)| id)
-        .collect();
+    let stale: Vec<_> = applied.ids.iter().filter(|(text, _)| !ids.contains_key(*text)).map(|(_, id)| id).collect();
     if !fresh.is_empty() || !stale.is_empty() {
         let update = json!([{ "addRules": fresh, "removeRuleIds": stale }]);
         chrome::run("declarativeNetRequest.updateSessionRules", update).await?;

@@ -35,10 +35,7 @@ fn expression(pattern: &Pattern) -> Option<String> {
     } else if pattern.reaches_subdomains() {
         "[^/:]+".to_owned()
     } else {
-        format!(
-            r"([^./]+\.){{{}}}[^./:]+\.?",
-            pattern.host().matches('.').count()
-        )
+        format!(r"([^./]+\.){{{}}}[^./:]+\.?", pattern.host().matches('.').count())
     };
     let (secure, port) = match (pattern.scheme(), pattern.port()) {
         (Some("https"), Some(443)) => ("s", String::new()),
@@ -49,25 +46,11 @@ fn expression(pattern: &Pattern) -> Option<String> {
         (_, Some(port)) => ("s?", format!(":{port}")),
         (_, None) => ("s?", r"(:\d+)?".to_owned()),
     };
-    let path: String = pattern
-        .path()
-        .chars()
-        .take(MAX_PATH_CHARS)
-        .flat_map(escape)
-        .collect();
-    let end = if pattern.path().len() > MAX_PATH_CHARS {
-        ""
-    } else {
-        "([/?#;]|$)"
-    };
-    Some(format!(
-        "^(http|ws){secure}://([^/]*@)?{host}{port}{path}{end}"
-    ))
+    let path: String = pattern.path().chars().take(MAX_PATH_CHARS).flat_map(escape).collect();
+    let end = if pattern.path().len() > MAX_PATH_CHARS { "" } else { "([/?#;]|$)" };
+    Some(format!("^(http|ws){secure}://([^/]*@)?{host}{port}{path}{end}"))
 }
 
 fn escape(c: char) -> impl Iterator<Item = char> {
-    c.is_ascii_punctuation()
-        .then_some('\\')
-        .into_iter()
-        .chain([c])
+    c.is_ascii_punctuation().then_some('\\').into_iter().chain([c])
 }

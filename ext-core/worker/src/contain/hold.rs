@@ -58,9 +58,7 @@ thread_local! {
 /// Finds the hold that a tab is under, as the acting tab or as one that it opened.
 fn with_hold<T>(tab: TabId, edit: impl FnOnce(&mut Hold) -> T) -> Option<T> {
     HOLDS.with_borrow_mut(|all| {
-        all.iter_mut()
-            .find(|(held, hold)| **held == tab || hold.opened.contains(&tab))
-            .map(|(_, hold)| edit(hold))
+        all.iter_mut().find(|(held, hold)| **held == tab || hold.opened.contains(&tab)).map(|(_, hold)| edit(hold))
     })
 }
 
@@ -118,31 +116,17 @@ pub fn start() {
             loaded(tab);
         }
     });
-    chrome::on("tabs.onRemoved", |args| {
-        args.get(0).into_iter().for_each(loaded)
-    });
+    chrome::on("tabs.onRemoved", |args| args.get(0).into_iter().for_each(loaded));
     navigation::on("webNavigation.onErrorOccurred", |event| {
         let tab = event.tab_id;
         if event.frame_id != TOP {
         } else if event.error.as_deref() != Some("net::ERR_BLOCKED_BY_CLIENT") {
             // A service worker whose own request was blocked fails in this way.
             if is_new_tab(tab) && event.error.as_deref() == Some("net::ERR_FAILED") {
-                submit(
-                    tab,
-                    Attempt::Arrived {
-                        tab,
-                        url: event.url,
-                    },
-                );
+                submit(tab, Attempt::Arrived { tab, url: event.url });
             }
             loaded(tab);
-        } else if !submit(
-            tab,
-            Attempt::Blocked {
-                tab,
-                url: event.url,
-            },
-        ) {
+        } else if !submit(tab, Attempt::Blocked { tab, url: event.url }) {
             release_bystander(tab);
         }
     });
@@ -176,13 +160,10 @@ pub fn lost_debugger(tab: TabId) {
 pub async fn during(permit: &Permit, action: impl Future<Output = Result<Reply>>) -> Result<Reply> {
     let (call, tab) = (permit.call(), permit.tab());
     let was_fenced = fence::is_fenced(tab);
-    let (session, enclosed) =
-        futures::future::join(permit.debugger(), fence::enclose(tab, &permit.place().site)).await;
+    let (session, enclosed) = futures::future::join(permit.debugger(), fence::enclose(tab, &permit.place().site)).await;
     enclosed?;
     let session: Option<Session> = session.ok();
-    session
-        .iter()
-        .for_each(|session| intercept::switch_on(session, tab));
+    session.iter().for_each(|session| intercept::switch_on(session, tab));
 
     let (sender, mut attempts) = mpsc::unbounded();
     let hold = Hold {
@@ -196,18 +177,11 @@ pub async fn during(permit: &Permit, action: impl Future<Output = Result<Reply>>
     let _release = Finally::new(move || release(tab));
     let here = &permit.place().site;
     let open = consent::is_whole_origin(here).then(|| format!("{}/", here.origin()));
-    fence::set_held(
-        tab,
-        Some(Held {
-            intercepted: session.is_some(),
-            open: BTreeSet::from_iter(open),
-        }),
-    );
+    fence::set_held(tab, Some(Held { intercepted: session.is_some(), open: BTreeSet::from_iter(open) }));
     // These send no input, and are the way out of a navigation that hangs or a dialog that blocks.
     let sends_input = !["open", "navigate", "dialog"].contains(&call.method);
     let secure = async {
-        let bypass =
-            intercept::bypass_service_workers(permit, session.as_ref().filter(|_| sends_input));
+        let bypass = intercept::bypass_service_workers(permit, session.as_ref().filter(|_| sends_input));
         let (synced, bypass) = futures::future::join(fence::sync(), bypass).await;
         synced?;
         if sends_input {
@@ -218,8 +192,7 @@ pub async fn during(permit: &Permit, action: impl Future<Output = Result<Reply>>
     };
     call.bar(true);
     // Finding the target can go on meanwhile. The others may reach the page without verifying it first.
-    let looks_first =
-        was_fenced && ["click", "fill", "type", "press", "select", "hover"].contains(&call.method);
+    let looks_first = was_fenced && ["click", "fill", "type", "press", "select", "hover"].contains(&call.method);
     let action = async {
         if !looks_first {
             call.unbarred().await;
@@ -241,8 +214,7 @@ pub async fn during(permit: &Permit, action: impl Future<Output = Result<Reply>>
     let act = async {
         let (_bypass, reply) = futures::future::try_join(secure, action).await?;
         let arrived = async {
-            while with_hold(tab, |hold| hold.unjudged > 0 || !hold.loading.is_empty()) == Some(true)
-            {
+            while with_hold(tab, |hold| hold.unjudged > 0 || !hold.loading.is_empty()) == Some(true) {
                 PROGRESS.with(Signal::next).await;
             }
         };
@@ -253,9 +225,7 @@ pub async fn during(permit: &Permit, action: impl Future<Output = Result<Reply>>
 }
 
 fn release(tab: TabId) {
-    let opened = HOLDS
-        .with_borrow_mut(|all| all.remove(&tab))
-        .map(|hold| hold.opened);
+    let opened = HOLDS.with_borrow_mut(|all| all.remove(&tab)).map(|hold| hold.opened);
     for opened in opened.unwrap_or_default() {
         fence::settle(opened);
     }

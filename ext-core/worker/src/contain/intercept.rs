@@ -53,17 +53,9 @@ impl RequestPaused {
         match self.response_status_code {
             None if self.response_error_reason.is_none() => Some(self.request.url.clone()),
             Some(301..=303 | 307 | 308) => {
-                let location = self
-                    .response_headers
-                    .iter()
-                    .find(|header| header.name.eq_ignore_ascii_case("location"))?;
-                Some(
-                    url::Url::parse(&self.request.url)
-                        .ok()?
-                        .join(&location.value)
-                        .ok()?
-                        .into(),
-                )
+                let location =
+                    self.response_headers.iter().find(|header| header.name.eq_ignore_ascii_case("location"))?;
+                Some(url::Url::parse(&self.request.url).ok()?.join(&location.value).ok()?.into())
             }
             _ => None,
         }
@@ -87,9 +79,7 @@ impl Paused {
     pub async fn is_top_level(&self) -> Result<bool> {
         // A tab's target has the id of its top frame. Any other target is a frame in another process.
         let targets = debugger::targets().await?;
-        Ok(targets
-            .iter()
-            .any(|target| target.tab_id == Some(self.tab) && target.id == self.frame))
+        Ok(targets.iter().any(|target| target.tab_id == Some(self.tab) && target.id == self.frame))
     }
 
     /// Makes sure that even a worker that is killed now does not let the request go.
@@ -128,11 +118,7 @@ fn save() {
 }
 
 pub async fn start() -> Result<(), Failure> {
-    for (tab, id) in Area::Session
-        .get::<Vec<(TabId, String)>>(KEY)
-        .await?
-        .unwrap_or_default()
-    {
+    for (tab, id) in Area::Session.get::<Vec<(TabId, String)>>(KEY).await?.unwrap_or_default() {
         answer(tab, &id, "Fetch.failRequest", Some("Aborted"));
     }
     debugger::on(|event| match event.method.as_str() {
@@ -141,45 +127,21 @@ pub async fn start() -> Result<(), Failure> {
                 return;
             };
             let Some(url) = request.destination() else {
-                return answer(
-                    event.tab,
-                    &request.request_id,
-                    "Fetch.continueRequest",
-                    None,
-                );
+                return answer(event.tab, &request.request_id, "Fetch.continueRequest", None);
             };
             let (tab, id, frame) = (event.tab, request.request_id, request.frame_id);
             WAITING.with_borrow_mut(|all| all.insert((tab, id.clone())));
-            match hold::offer(
-                tab,
-                Paused {
-                    tab,
-                    id,
-                    frame,
-                    url,
-                },
-            ) {
-                Some(paused) if paused.url == DEAD_END => {
-                    paused.answer("Fetch.failRequest", Some("BlockedByClient"))
-                }
+            match hold::offer(tab, Paused { tab, id, frame, url }) {
+                Some(paused) if paused.url == DEAD_END => paused.answer("Fetch.failRequest", Some("BlockedByClient")),
                 Some(paused) => paused.resume(),
                 None => {}
             }
         }
         DETACHED => {
-            let waiting: Vec<_> = WAITING.with_borrow(|all| {
-                all.iter()
-                    .filter(|(tab, _)| *tab == event.tab)
-                    .cloned()
-                    .collect()
-            });
+            let waiting: Vec<_> =
+                WAITING.with_borrow(|all| all.iter().filter(|(tab, _)| *tab == event.tab).cloned().collect());
             for (tab, id) in waiting {
-                drop(Paused {
-                    tab,
-                    id,
-                    frame: String::new(),
-                    url: String::new(),
-                });
+                drop(Paused { tab, id, frame: String::new(), url: String::new() });
             }
             if ON.with_borrow_mut(|all| all.remove(&event.tab)) {
                 hold::lost_debugger(event.tab);
@@ -209,20 +171,9 @@ pub fn switch_on(session: &Session, tab: TabId) {
 pub async fn bypass_service_workers(permit: &Permit, session: Option<&Session>) -> Option<Finally> {
     const METHOD: &str = "Network.setBypassServiceWorker";
     let (session, tab) = (session?, permit.tab());
-    if permit
-        .probe("hasServiceWorker", json!({}))
-        .await
-        .unwrap_or(true)
-    {
+    if permit.probe("hasServiceWorker", json!({})).await.unwrap_or(true) {
         return None;
     }
     drop(session.send::<chrome::Json>(METHOD, json!({ "bypass": true })));
-    Some(Finally::new(move || {
-        drop(debugger::configure(
-            tab,
-            None,
-            METHOD,
-            json!({ "bypass": false }),
-        ))
-    }))
+    Some(Finally::new(move || drop(debugger::configure(tab, None, METHOD, json!({ "bypass": false })))))
 }

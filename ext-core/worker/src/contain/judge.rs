@@ -32,13 +32,7 @@ pub async fn judge(permit: &Permit, attempt: Attempt) -> Result<()> {
         Attempt::Paused(paused) => {
             if paused.is_top_level().await? {
                 paused.keep();
-                allow(
-                    permit,
-                    permit.tab(),
-                    &paused.url,
-                    "the page stays as it was",
-                )
-                .await?;
+                allow(permit, permit.tab(), &paused.url, "the page stays as it was").await?;
             }
             paused.resume();
             Ok(())
@@ -47,9 +41,7 @@ pub async fn judge(permit: &Permit, attempt: Attempt) -> Result<()> {
             let site = allow(permit, tab, &url, "the browser blocked it").await?;
             load_again(permit, tab, &site).await
         }
-        Attempt::Arrived { tab, url } => allow(permit, tab, &url, "the tab is already there")
-            .await
-            .map(drop),
+        Attempt::Arrived { tab, url } => allow(permit, tab, &url, "the tab is already there").await.map(drop),
     }
 }
 
@@ -58,55 +50,28 @@ async fn allow(permit: &Permit, tab: TabId, url: &str, otherwise: &str) -> Resul
     let is_new = tab != permit.tab();
     let close = is_new.then(|| Finally::new(move || chrome::fire("tabs.remove", json!([tab]))));
     let explain = |error: Error| {
-        let (what, result) = if is_new {
-            ("a new tab", "it was closed")
-        } else {
-            ("another page", otherwise)
-        };
-        Error {
-            message: format!("this led to {what}, but {}; {result}", error.message),
-            ..error
-        }
+        let (what, result) = if is_new { ("a new tab", "it was closed") } else { ("another page", otherwise) };
+        Error { message: format!("this led to {what}, but {}; {result}", error.message), ..error }
     };
-    let denied = || {
-        Error::new(Code::Denied, "its site is denied")
-            .hint("only the person can change that, in Tablatch's popup")
-    };
-    let site = Site::parse(url)
-        .ok()
-        .filter(|_| url != DEAD_END)
-        .ok_or_else(denied)
-        .map_err(explain)?;
+    let denied =
+        || Error::new(Code::Denied, "its site is denied").hint("only the person can change that, in Tablatch's popup");
+    let site = Site::parse(url).ok().filter(|_| url != DEAD_END).ok_or_else(denied).map_err(explain)?;
     let place = if is_new {
         Place::anywhere(site.clone())
     } else {
         let from = Some(permit.place().site.clone());
-        Place {
-            site: site.clone(),
-            tab: Some(tabs::judged(tab)),
-            role: Role::Destination { from },
-        }
+        Place { site: site.clone(), tab: Some(tabs::judged(tab)), role: Role::Destination { from } }
     };
-    consent::require(permit.call(), &place, Level::Act, false)
-        .await
-        .map_err(explain)?;
+    consent::require(permit.call(), &place, Level::Act, false).await.map_err(explain)?;
     close.into_iter().for_each(Finally::dismiss);
     Ok(site)
 }
 
 async fn load_again(permit: &Permit, tab: TabId, site: &Site) -> Result<()> {
     // `*`, `^` and `|` have a meaning in a filter.
-    let start = site
-        .as_str()
-        .split(['*', '^', '|', '#'])
-        .next()
-        .unwrap_or_default()
-        .to_owned();
+    let start = site.as_str().split(['*', '^', '|', '#']).next().unwrap_or_default().to_owned();
     if fence::edit_held(permit.tab(), |held| held.open.insert(start)) != Some(true) {
-        return Err(Error::new(
-            Code::PageError,
-            "this led to a page that something in the browser blocks",
-        ));
+        return Err(Error::new(Code::PageError, "this led to a page that something in the browser blocks"));
     }
     fence::sync().await?;
     hold::await_page(tab);

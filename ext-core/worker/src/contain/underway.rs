@@ -38,12 +38,8 @@ pub fn start() {
     };
     count("webNavigation.onBeforeNavigate", |begun| begun + 1);
     count("webNavigation.onCommitted", |begun| begun.saturating_sub(1));
-    count("webNavigation.onErrorOccurred", |begun| {
-        begun.saturating_sub(1)
-    });
-    chrome::on("tabs.onRemoved", |args| {
-        args.get(0).into_iter().for_each(|tab| set(tab, |_| 0))
-    });
+    count("webNavigation.onErrorOccurred", |begun| begun.saturating_sub(1));
+    chrome::on("tabs.onRemoved", |args| args.get(0).into_iter().for_each(|tab| set(tab, |_| 0)));
 }
 
 fn set(tab: TabId, change: fn(u32) -> u32) {
@@ -65,11 +61,8 @@ pub async fn over(permit: &Permit) -> Result<()> {
         if !chrome::tabs::get(tab).await?.is_loading() {
             set(tab, |_| 0);
         } else if time::now() >= give_up {
-            return Err(Error::new(
-                Code::TabBusy,
-                "the tab is on its way to another page, so nothing was done",
-            )
-            .hint("wait for it, or use navigate"));
+            return Err(Error::new(Code::TabBusy, "the tab is on its way to another page, so nothing was done")
+                .hint("wait for it, or use navigate"));
         } else {
             time::race(ended, permit.call().sleep(250)).await;
             permit.is_present().await?;

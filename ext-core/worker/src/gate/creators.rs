@@ -33,9 +33,7 @@ thread_local! {
 pub async fn start() -> Result<(), Failure> {
     let stored: Vec<_> = Area::Session.get(KEY).await?.unwrap_or_default();
     MOVED.set(stored.into_iter().collect());
-    navigation::on("webNavigation.onCommitted", |event| {
-        committed(event.tab_id, event.frame_id, event.url)
-    });
+    navigation::on("webNavigation.onCommitted", |event| committed(event.tab_id, event.frame_id, event.url));
     chrome::on("tabs.onRemoved", |args| {
         let closed = args.get(0);
         for addresses in [&LAST, &MOVED] {
@@ -70,7 +68,5 @@ fn committed(tab: TabId, frame: i32, url: String) {
 /// The site that a frame with no address of its own showed last, if it ever showed one.
 pub fn of(tab: TabId, frame: &Frame) -> Option<Site> {
     let key = (tab, frame.frame_id);
-    [&LAST, &MOVED]
-        .into_iter()
-        .find_map(|addresses| addresses.with_borrow(|all| Site::parse(all.get(&key)?).ok()))
+    [&LAST, &MOVED].into_iter().find_map(|addresses| addresses.with_borrow(|all| Site::parse(all.get(&key)?).ok()))
 }

@@ -32,19 +32,15 @@ impl Closed {
     /// Whether the frame shows a page of the same origin as `url`. For matching it to its element.
     pub fn has_origin_of(&self, url: &str) -> bool {
         let origin = Site::parse(url).ok().map(|site| site.origin());
-        self.place
-            .as_ref()
-            .is_some_and(|place| Some(place.site.origin()) == origin)
+        self.place.as_ref().is_some_and(|place| Some(place.site.origin()) == origin)
     }
 
     /// Asks the person for the frame, if that could help.
     pub async fn request(&self, level: Level) -> Result<Permit> {
-        let place = self.place.clone().ok_or_else(|| {
-            Error::new(
-                Code::Denied,
-                "the frame does not show an http or https page",
-            )
-        })?;
+        let place = self
+            .place
+            .clone()
+            .ok_or_else(|| Error::new(Code::Denied, "the frame does not show an http or https page"))?;
         let parent = self.parent.raise(level).await?;
         consent::require(parent.call(), &place, level, false).await?;
         Ok(parent.child(self.frame.clone(), place, level))
@@ -76,32 +72,19 @@ impl Permit {
     }
 
     fn children_among(&self, frames: &[Frame]) -> Vec<Child> {
-        let inside = frames
-            .iter()
-            .filter(|frame| frame.parent_document_id.as_deref() == Some(self.document()));
+        let inside = frames.iter().filter(|frame| frame.parent_document_id.as_deref() == Some(self.document()));
         inside
             .map(|frame| match self.place_of(frame) {
                 Some(place) if consent::level(self.call(), &place) >= Level::Read => {
                     Child::Readable(self.child(frame.clone(), place, Level::Read))
                 }
-                place => Child::Closed(Box::new(Closed {
-                    parent: self.clone(),
-                    frame: frame.clone(),
-                    place,
-                })),
+                place => Child::Closed(Box::new(Closed { parent: self.clone(), frame: frame.clone(), place })),
             })
             .collect()
     }
 
     fn child(&self, frame: Frame, place: Place, level: Level) -> Self {
-        Self::new(
-            self.call(),
-            self.tab(),
-            frame,
-            place,
-            level,
-            Some(self.clone()),
-        )
+        Self::new(self.call(), self.tab(), frame, place, level, Some(self.clone()))
     }
 
     /// A frame with no address of its own is judged as its creator. The browser does not list a
@@ -115,10 +98,6 @@ impl Permit {
             _ => Site::parse(&frame.url).ok()?,
         };
         let top = self.top().place().site.clone();
-        Some(Place {
-            site,
-            tab: Some(tabs::judged(self.tab())),
-            role: Role::Frame { top },
-        })
+        Some(Place { site, tab: Some(tabs::judged(self.tab())), role: Role::Frame { top } })
     }
 }

@@ -37,14 +37,7 @@ impl Permit {
         parent: Option<Self>,
     ) -> Self {
         call.rely_on(&place, needs);
-        Self(Rc::new(Scope {
-            call: call.clone(),
-            tab,
-            frame,
-            place,
-            needs,
-            parent,
-        }))
+        Self(Rc::new(Scope { call: call.clone(), tab, frame, place, needs, parent }))
     }
 
     pub fn call(&self) -> &Rc<Call> {
@@ -85,16 +78,13 @@ impl Permit {
 
     /// The document's level at this moment. A frame has the lower of its own and its parent's.
     pub fn level(&self) -> Level {
-        self.lineage()
-            .map(|permit| consent::level(self.call(), permit.place()))
-            .fold(Level::Full, Level::min)
+        self.lineage().map(|permit| consent::level(self.call(), permit.place())).fold(Level::Full, Level::min)
     }
 
     /// Fails if the call has ended or the rules no longer allow what the permit was made for.
     pub fn check(&self) -> Result<()> {
         self.call().check()?;
-        self.lineage()
-            .try_for_each(|permit| super::allowed(self.call(), permit.place(), self.0.needs))
+        self.lineage().try_for_each(|permit| super::allowed(self.call(), permit.place(), self.0.needs))
     }
 
     /// Also asks the browser whether the frame still holds this document, at an allowed address.
@@ -108,9 +98,7 @@ impl Permit {
     /// [`verify`](Self::verify) for those who send no input.
     pub async fn is_present(&self) -> Result<()> {
         let live = navigation::frame(self.tab(), self.0.frame.frame_id).await?;
-        let live = live
-            .filter(|live| live.document_id == self.document())
-            .ok_or_else(replaced)?;
+        let live = live.filter(|live| live.document_id == self.document()).ok_or_else(replaced)?;
         self.check_address(&live.url)
     }
 
@@ -119,10 +107,7 @@ impl Permit {
         self.check()?;
         match Site::parse(url) {
             Ok(site) if url != self.url() && Site::parse(self.url()).is_ok() => {
-                let place = Place {
-                    site,
-                    ..self.place().clone()
-                };
+                let place = Place { site, ..self.place().clone() };
                 if consent::level(self.call(), &place) < self.0.needs {
                     return Err(replaced());
                 }
@@ -137,23 +122,9 @@ impl Permit {
     pub async fn raise(&self, level: Level) -> Result<Self> {
         let mut raised = None;
         for permit in self.lineage().collect::<Vec<_>>().into_iter().rev() {
-            let Scope {
-                call,
-                tab,
-                frame,
-                place,
-                needs,
-                ..
-            } = &*permit.0;
+            let Scope { call, tab, frame, place, needs, .. } = &*permit.0;
             consent::require(call, place, level, false).await?;
-            raised = Some(Self::new(
-                call,
-                *tab,
-                frame.clone(),
-                place.clone(),
-                level.max(*needs),
-                raised,
-            ));
+            raised = Some(Self::new(call, *tab, frame.clone(), place.clone(), level.max(*needs), raised));
         }
         raised.ok_or_else(replaced)
     }
@@ -175,8 +146,7 @@ impl Permit {
 }
 
 pub(super) fn replaced() -> Error {
-    Error::new(Code::StaleRef, "the page moved on while the command ran")
-        .hint("take a new snapshot")
+    Error::new(Code::StaleRef, "the page moved on while the command ran").hint("take a new snapshot")
 }
 
 pub(super) fn no_document() -> Error {

@@ -42,12 +42,7 @@ impl Permit {
     /// Runs one of the probe's operations in this document, injecting the probe on first use.
     pub async fn probe<R: DeserializeOwned>(&self, op: &str, args: Value) -> Result<R> {
         let value = self.exchange(op, args).boxed_local().await?;
-        value.parse().ok_or_else(|| {
-            Error::new(
-                Code::PageError,
-                format!("the page gave a malformed answer to {op}"),
-            )
-        })
+        value.parse().ok_or_else(|| Error::new(Code::PageError, format!("the page gave a malformed answer to {op}")))
     }
 
     async fn exchange(&self, op: &str, args: Value) -> Result<Json> {
@@ -62,14 +57,10 @@ impl Permit {
             self.check_address(&address)?;
             message[1]["address"] = address.as_str().into();
             match chrome::call_with::<Answer>("tabs.sendMessage", &message).await {
-                Ok(Answer {
-                    moved: true, href, ..
-                }) => address = href,
+                Ok(Answer { moved: true, href, .. }) => address = href,
                 Ok(answer) => {
                     self.check_address(&answer.href)?;
-                    return answer
-                        .error
-                        .map_or(Ok(answer.value), |error| Err(distrust(error)));
+                    return answer.error.map_or(Ok(answer.value), |error| Err(distrust(error)));
                 }
                 Err(failure) if failure.says("Receiving end does not exist") && !injected => {
                     injected = true;
@@ -90,11 +81,7 @@ impl Permit {
             let target = json!({ "tabId": self.tab(), "documentIds": [document] });
             // Without `injectImmediately`, a page that never finishes loading is never reached.
             let script = json!([{ "target": target, "files": files, "injectImmediately": true }]);
-            let start = || {
-                chrome::run("scripting.executeScript", script)
-                    .boxed_local()
-                    .shared()
-            };
+            let start = || chrome::run("scripting.executeScript", script).boxed_local().shared();
             all.entry(document).or_insert_with(start).clone()
         });
         injection.await
@@ -107,18 +94,11 @@ impl Permit {
         }
         let reload = "use navigate with reload, or go elsewhere";
         if self.0.frame.error_occurred || failure.says("error page") {
-            Error::new(
-                Code::PageError,
-                "the page failed to load, and the browser shows its error page",
-            )
-            .hint(reload)
+            Error::new(Code::PageError, "the page failed to load, and the browser shows its error page").hint(reload)
         } else if failure.says("closed") {
             replaced()
         } else if failure.says("annot access") || failure.says("cannot be scripted") {
-            Error::new(
-                Code::PageError,
-                "the browser does not let extensions into this page",
-            )
+            Error::new(Code::PageError, "the browser does not let extensions into this page")
         } else {
             Error::new(Code::PageError, "the page has crashed or been put to sleep").hint(reload)
         }
@@ -127,20 +107,8 @@ impl Permit {
 
 /// Keeps the probe from posing as the gate, or from writing lines of its own.
 fn distrust(error: Error) -> Error {
-    let code = if error.code.is_refusal() {
-        Code::PageError
-    } else {
-        error.code
-    };
-    let message = error
-        .message
-        .chars()
-        .take(300)
-        .map(|c| if c.is_control() { ' ' } else { c });
+    let code = if error.code.is_refusal() { Code::PageError } else { error.code };
+    let message = error.message.chars().take(300).map(|c| if c.is_control() { ' ' } else { c });
     let error = Error::new(code, String::from_iter(message));
-    if code == Code::StaleRef {
-        error.hint("take a new snapshot")
-    } else {
-        error
-    }
+    if code == Code::StaleRef { error.hint("take a new snapshot") } else { error }
 }

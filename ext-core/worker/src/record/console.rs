@@ -41,10 +41,7 @@ pub async fn console(permit: &Permit, params: commands::Console) -> Result<Reply
         lines.push("no new messages".to_owned());
     }
     if page.overflowed {
-        lines.insert(
-            0,
-            "(some earlier messages were dropped for room)".to_owned(),
-        );
+        lines.insert(0, "(some earlier messages were dropped for room)".to_owned());
     }
     if page.rest > 0 {
         lines.push(format!("{} more; continue with after={last}", page.rest));

@@ -59,9 +59,7 @@ pub fn start() {
     // The history API can take a document from a path below `read` to one above, with its old messages.
     chrome::on("webNavigation.onHistoryStateUpdated", |args| {
         if let Some(event) = args.get(0).filter(was_unreadable) {
-            with(event.tab_id, |it| {
-                it.recorder.console.ignore_before(time::now())
-            });
+            with(event.tab_id, |it| it.recorder.console.ignore_before(time::now()));
         }
     });
     spawn_local(async {
@@ -110,13 +108,8 @@ fn hear(event: Event) {
             }
         }
         "Target.detachedFromTarget" => {
-            let session = event
-                .params
-                .parse()
-                .map(|it: cdp::TargetChanged| it.session_id);
-            if session.is_some()
-                && SESSIONS.with_borrow_mut(|all| all.remove(&(tab, session.clone())).is_some())
-            {
+            let session = event.params.parse().map(|it: cdp::TargetChanged| it.session_id);
+            if session.is_some() && SESSIONS.with_borrow_mut(|all| all.remove(&(tab, session.clone())).is_some()) {
                 with(tab, |record| record.recorder.end_session(&session));
             }
         }
@@ -134,9 +127,7 @@ fn hear(event: Event) {
 }
 
 fn record(event: Event) {
-    keeping(event.tab, |recorder, judge| {
-        recorder.hear(&event.child, &event.method, &event.params, judge)
-    });
+    keeping(event.tab, |recorder, judge| recorder.hear(&event.child, &event.method, &event.params, judge));
 }
 
 /// Learns a session's frames, and has the browser hand over those that run in other processes.
@@ -174,9 +165,7 @@ fn adopt(tab: TabId, target: cdp::TargetChanged) {
             send("Page.enable");
         } else {
             SESSIONS.with_borrow_mut(|all| all.insert((tab, session.clone()), None));
-            with(tab, |it| {
-                it.recorder.add_worker(&session, target.target_info)
-            });
+            with(tab, |it| it.recorder.add_worker(&session, target.target_info));
         }
         send("Network.enable");
         send("Runtime.enable");

@@ -49,33 +49,22 @@ fn with<T>(tab: TabId, work: impl FnOnce(&mut Record) -> T) -> T {
 }
 
 fn place(tab: TabId, site: &Site, role: Role) -> Place {
-    Place {
-        site: site.clone(),
-        tab: Some(tabs::judged(tab)),
-        role,
-    }
+    Place { site: site.clone(), tab: Some(tabs::judged(tab)), role }
 }
 
 /// Works on a tab's record with the levels that decide what is kept.
 fn keeping<T>(tab: TabId, work: impl FnOnce(&mut Recorder, Judge) -> T) -> T {
-    with(
-        tab,
-        |Record {
-             recorder, calls, ..
-         }| {
-            let is_held = consent::is_handed_over(tab) || consent::unpaused().is_err();
-            work(recorder, &|site, role| {
-                let place = place(tab, site, role);
-                match consent::standing_level(&place) {
-                    _ if is_held => Level::Deny,
-                    standing if standing >= Level::Read => standing,
-                    standing => running(calls)
-                        .map(|call| consent::level(&call, &place))
-                        .fold(standing, Level::max),
-                }
-            })
-        },
-    )
+    with(tab, |Record { recorder, calls, .. }| {
+        let is_held = consent::is_handed_over(tab) || consent::unpaused().is_err();
+        work(recorder, &|site, role| {
+            let place = place(tab, site, role);
+            match consent::standing_level(&place) {
+                _ if is_held => Level::Deny,
+                standing if standing >= Level::Read => standing,
+                standing => running(calls).map(|call| consent::level(&call, &place)).fold(standing, Level::max),
+            }
+        })
+    })
 }
 
 fn running(calls: &[Weak<Call>]) -> impl Iterator<Item = Rc<Call>> {
@@ -86,11 +75,7 @@ fn running(calls: &[Weak<Call>]) -> impl Iterator<Item = Rc<Call>> {
 /// Works on a tab's record with the levels that decide what the permit's call is shown.
 fn showing<T>(permit: &Permit, work: impl FnOnce(&mut Recorder, Judge) -> T) -> T {
     let (tab, call) = (permit.tab(), permit.call());
-    with(tab, |record| {
-        work(&mut record.recorder, &|site, role| {
-            consent::level(call, &place(tab, site, role))
-        })
-    })
+    with(tab, |record| work(&mut record.recorder, &|site, role| consent::level(call, &place(tab, site, role))))
 }
 
 /// Lets the tab's record keep what `call` may read, for as long as the call runs.

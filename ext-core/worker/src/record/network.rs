@@ -31,9 +31,7 @@ fn list(permit: &Permit, filter: &str) -> Reply {
         let mut lines = Vec::new();
         if listing.earlier > 0 {
             let earlier = listing.earlier;
-            lines.push(format!(
-                "({earlier} earlier ones left out; narrow with filter)"
-            ));
+            lines.push(format!("({earlier} earlier ones left out; narrow with filter)"));
         } else if listing.overflowed {
             lines.push("(the oldest requests were dropped for room)".to_owned());
         }
@@ -42,13 +40,9 @@ fn list(permit: &Permit, filter: &str) -> Reply {
             let which = if filter.is_empty() { "" } else { "matching " };
             lines.push(format!("no {which}requests"));
         }
-        lines.push(format!(
-            "({since}; nothing is known of requests before that)"
-        ));
+        lines.push(format!("({since}; nothing is known of requests before that)"));
         let data = listing.requests.iter().map(|(it, _)| it.data(judge));
-        Reply::new(lines.join("\n"))
-            .with("requests", Vec::from_iter(data))
-            .with("began", began)
+        Reply::new(lines.join("\n")).with("requests", Vec::from_iter(data)).with("began", began)
     })
 }
 
@@ -60,11 +54,7 @@ async fn detail(permit: &Permit, session: &Session, id: u64) -> Result<Reply> {
             Some((request.clone(), levels.map(|level| level == Level::Full)))
         })
         .ok_or_else(|| {
-            Error::new(
-                Code::NotFound,
-                format!("no request {id} is kept in this tab"),
-            )
-            .hint("list them with network")
+            Error::new(Code::NotFound, format!("no request {id} is kept in this tab")).hint("list them with network")
         })
     };
     let (request, [may_send, may_receive]) = found()?;
@@ -80,7 +70,9 @@ async fn detail(permit: &Permit, session: &Session, id: u64) -> Result<Reply> {
     let (_, [may_send, may_receive]) = found()?;
     let allowed = |may: bool, body: Option<Body>, exists: bool| match body {
         Some(body) if may => Some(body),
-        _ => exists.then(|| Err("needs the level full on the site that it came from; request_access can ask for it".to_owned())),
+        _ => exists.then(|| {
+            Err("needs the level full on the site that it came from; request_access can ask for it".to_owned())
+        }),
     };
     let sent = allowed(may_send, sent, request.has_body);
     let received = allowed(may_receive, received, request.is_finished());
@@ -90,12 +82,7 @@ async fn detail(permit: &Permit, session: &Session, id: u64) -> Result<Reply> {
             reply.data = data;
         }
         add_side(&mut reply, "request", request.request_headers(judge), sent);
-        add_side(
-            &mut reply,
-            "response",
-            request.response_headers(judge),
-            received,
-        );
+        add_side(&mut reply, "response", request.response_headers(judge), received);
         reply
     }))
 }

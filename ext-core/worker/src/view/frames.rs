@@ -31,16 +31,8 @@ async fn holder(parent: &Permit, child: &Permit) -> Option<u32> {
     let mut key = [0; 16];
     getrandom::fill(&mut key).ok()?;
     let key = json!({ "key": hex::encode(key) });
-    parent
-        .probe::<IgnoredAny>("listen", key.clone())
-        .await
-        .ok()?;
-    time::within(
-        PATIENCE_MS,
-        child.probe::<IgnoredAny>("announce", key.clone()),
-    )
-    .await?
-    .ok()?;
+    parent.probe::<IgnoredAny>("listen", key.clone()).await.ok()?;
+    time::within(PATIENCE_MS, child.probe::<IgnoredAny>("announce", key.clone())).await?.ok()?;
     let node = parent.probe::<Option<u32>>("heard", key).await.ok()??;
     HOLDERS.with_borrow_mut(|known| {
         if known.len() >= MOST_KNOWN {
@@ -53,16 +45,10 @@ async fn holder(parent: &Permit, child: &Permit) -> Option<u32> {
 
 /// The readable frames directly in a document, by the element that holds each.
 pub async fn readable(permit: &Permit) -> Result<BTreeMap<u32, Permit>> {
-    let children = permit
-        .children()
-        .await?
-        .into_iter()
-        .filter_map(|child| match child {
-            Child::Readable(child) => {
-                Some(async move { Some((holder(permit, &child).await?, child)) })
-            }
-            Child::Closed(_) => None,
-        });
+    let children = permit.children().await?.into_iter().filter_map(|child| match child {
+        Child::Readable(child) => Some(async move { Some((holder(permit, &child).await?, child)) }),
+        Child::Closed(_) => None,
+    });
     Ok(join_all(children).await.into_iter().flatten().collect())
 }
 
@@ -73,10 +59,7 @@ pub async fn chain(mut permit: &Permit) -> Result<Vec<(Permit, u32)>> {
         let node = holder(parent, permit).await;
         chain.push((
             parent.clone(),
-            node.ok_or_else(|| {
-                Error::new(Code::StaleRef, "the element's frame is gone")
-                    .hint("take a new snapshot")
-            })?,
+            node.ok_or_else(|| Error::new(Code::StaleRef, "the element's frame is gone").hint("take a new snapshot"))?,
         ));
         permit = parent;
     }
@@ -90,32 +73,18 @@ pub async fn enter(permit: &Permit, node: u32, level: Level) -> Result<Permit> {
     }
     let place: Place = permit.probe("place", json!({ "node": node })).await?;
     let source = place.frame.map(|frame| frame.src).unwrap_or_default();
-    let closed = permit
-        .children()
-        .await?
-        .into_iter()
-        .filter_map(|child| match child {
-            Child::Closed(closed) => Some(closed),
-            Child::Readable(_) => None,
-        });
+    let closed = permit.children().await?.into_iter().filter_map(|child| match child {
+        Child::Closed(closed) => Some(closed),
+        Child::Readable(_) => None,
+    });
     let closed: Vec<_> = closed.collect();
     let unknown = || {
-        Error::new(
-            Code::Denied,
-            "the frame cannot be read, and its site cannot be told",
-        )
-        .hint("if you know the site, name it in request_access")
+        Error::new(Code::Denied, "the frame cannot be read, and its site cannot be told")
+            .hint("if you know the site, name it in request_access")
     };
     // A closed frame cannot be asked where it is, so the address that it was opened with has to do.
-    let likely = closed
-        .iter()
-        .find(|frame| frame.has_origin_of(&source))
-        .or(closed.first().filter(|_| closed.len() == 1));
+    let likely =
+        closed.iter().find(|frame| frame.has_origin_of(&source)).or(closed.first().filter(|_| closed.len() == 1));
     likely.ok_or_else(unknown)?.request(level).await?;
-    readable(permit)
-        .await?
-        .remove(&node)
-        .ok_or_else(unknown)?
-        .raise(level)
-        .await
+    readable(permit).await?.remove(&node).ok_or_else(unknown)?.raise(level).await
 }

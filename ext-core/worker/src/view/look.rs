@@ -29,13 +29,8 @@ impl Look {
     }
 
     async fn read(permit: &Permit, when: &str) -> Result<Self> {
-        let reading =
-            Reading::of(permit.top(), json!({ "near": SCREENS[0], "look": when })).await?;
-        let documents = reading
-            .permits
-            .iter()
-            .map(|permit| permit.document().to_owned())
-            .collect();
+        let reading = Reading::of(permit.top(), json!({ "near": SCREENS[0], "look": when })).await?;
+        let documents = reading.permits.iter().map(|permit| permit.document().to_owned()).collect();
         Ok(Self {
             lines: reading.lines(&reading.tree(), Options::default()),
             documents,
@@ -48,11 +43,7 @@ impl Look {
         let now = Self::read(permit, "after").await?;
         let mut lines = diff::changes(&self.lines, &now.lines, refs::number);
         // A frame that is no longer there may have lost its level, and its old lines with it.
-        if !self
-            .documents
-            .iter()
-            .all(|document| now.documents.contains(document))
-        {
+        if !self.documents.iter().all(|document| now.documents.contains(document)) {
             let count = lines.len();
             lines.retain(|line| !line.starts_with('-'));
             lines.extend((lines.len() < count).then(|| "- what a frame showed".to_owned()));

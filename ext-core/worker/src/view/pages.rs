@@ -41,32 +41,16 @@ thread_local! {
 }
 
 fn source(permit: &Permit) -> (String, String) {
-    (
-        permit.document().to_owned(),
-        permit
-            .url()
-            .split(['?', '#'])
-            .next()
-            .unwrap_or_default()
-            .to_owned(),
-    )
+    (permit.document().to_owned(), permit.url().split(['?', '#']).next().unwrap_or_default().to_owned())
 }
 
 fn hold(reading: &Reading, body: Body) -> Rc<Kept> {
     let bytes = match &body {
-        Body::Lines(lines, _) => lines
-            .iter()
-            .map(|line| size_of::<Line>() + line.text.len())
-            .sum(),
+        Body::Lines(lines, _) => lines.iter().map(|line| size_of::<Line>() + line.text.len()).sum(),
         Body::Text(text) => text.len(),
         Body::Unseen(..) => 0,
     };
-    Rc::new(Kept {
-        id: ids::next_ref(),
-        body,
-        bytes,
-        sources: reading.permits.iter().map(source).collect(),
-    })
+    Rc::new(Kept { id: ids::next_ref(), body, bytes, sources: reading.permits.iter().map(source).collect() })
 }
 
 /// The value of `after` that goes on from `offset`.
@@ -74,9 +58,7 @@ fn cursor(kept: &Rc<Kept>, offset: usize) -> String {
     KEPT.with_borrow_mut(|all| {
         all.retain(|other| other.id != kept.id);
         while all.len() >= MOST_KEPT
-            || (!all.is_empty()
-                && all.iter().map(|other| other.bytes).sum::<usize>() + kept.bytes
-                    > MOST_KEPT_BYTES)
+            || (!all.is_empty() && all.iter().map(|other| other.bytes).sum::<usize>() + kept.bytes > MOST_KEPT_BYTES)
         {
             all.pop_front();
         }
@@ -113,12 +95,7 @@ fn page(kept: &Rc<Kept>, offset: usize) -> Option<Reply> {
         Body::Text(text) => {
             let end = offset + layout::fitting_text(text.get(offset..)?, Size::PAGE);
             let content = &text[offset..end];
-            (
-                Reply::new(fence(content)).with("content", content),
-                end,
-                text.len(),
-                "bytes",
-            )
+            (Reply::new(fence(content)).with("content", content), end, text.len(), "bytes")
         }
         Body::Unseen(..) => return None,
     };
@@ -147,24 +124,15 @@ pub async fn page_after(permit: &Permit, after: &str) -> Result<Reply> {
             .split_once('-')
             .and_then(|(id, offset)| Some((id.parse::<u64>().ok()?, offset.parse().ok()?)))
     };
-    let malformed =
-        || Error::new(Code::BadRequest, "after is not a value that a reply gave").hint(again);
+    let malformed = || Error::new(Code::BadRequest, "after is not a value that a reply gave").hint(again);
     let (id, offset) = parse().ok_or_else(malformed)?;
-    let kept = KEPT
-        .with_borrow(|all| all.iter().find(|kept| kept.id == id).cloned())
-        .ok_or_else(stale)?;
+    let kept = KEPT.with_borrow(|all| all.iter().find(|kept| kept.id == id).cloned()).ok_or_else(stale)?;
     let mut readable = vec![source(permit)];
     if kept.sources != readable {
-        readable.extend(
-            permit
-                .descendants()
-                .await?
-                .iter()
-                .filter_map(|child| match child {
-                    Child::Readable(child) => Some(source(child)),
-                    Child::Closed(_) => None,
-                }),
-        );
+        readable.extend(permit.descendants().await?.iter().filter_map(|child| match child {
+            Child::Readable(child) => Some(source(child)),
+            Child::Closed(_) => None,
+        }));
     }
     permit.check()?;
     match &kept.body {
@@ -175,9 +143,7 @@ pub async fn page_after(permit: &Permit, after: &str) -> Result<Reply> {
             reply.text += &reading.remarks(false);
             Ok(reply)
         }
-        _ if kept.sources.iter().all(|source| readable.contains(source)) => {
-            page(&kept, offset).ok_or_else(malformed)
-        }
+        _ if kept.sources.iter().all(|source| readable.contains(source)) => page(&kept, offset).ok_or_else(malformed),
         _ => Err(stale()),
     }
 }

@@ -27,11 +27,7 @@ impl Reading {
     /// One document alone. `options` are those of the probe's `collect`.
     pub(super) async fn shallow(permit: &Permit, options: Value) -> Result<Self> {
         let facts = permit.probe("collect", options).await?;
-        Ok(Self {
-            permits: vec![permit.clone()],
-            keys: vec![refs::document_key(permit)],
-            facts: vec![facts],
-        })
+        Ok(Self { permits: vec![permit.clone()], keys: vec![refs::document_key(permit)], facts: vec![facts] })
     }
 
     /// A document and the readable frames in it.
@@ -43,34 +39,18 @@ impl Reading {
         let mut next = 0;
         while let Some(facts) = reading.facts.get(next) {
             if !facts.frames.is_empty()
-                && reading
-                    .facts
-                    .iter()
-                    .map(|facts| facts.facts.len())
-                    .sum::<usize>()
-                    < MOST_BYTES
+                && reading.facts.iter().map(|facts| facts.facts.len()).sum::<usize>() < MOST_BYTES
             {
                 let mut children = frames::readable(&reading.permits[next]).await?;
-                let wanted = facts
-                    .frames
-                    .iter()
-                    .filter_map(|node| children.remove_entry(node));
-                let wanted: Vec<_> = wanted
-                    .take(MOST_DOCUMENTS.saturating_sub(reading.facts.len()))
-                    .collect();
+                let wanted = facts.frames.iter().filter_map(|node| children.remove_entry(node));
+                let wanted: Vec<_> = wanted.take(MOST_DOCUMENTS.saturating_sub(reading.facts.len())).collect();
                 let answers = wanted.iter().map(|(_, child)| {
-                    time::within(
-                        frames::PATIENCE_MS,
-                        child.probe::<Facts>("collect", options.clone()),
-                    )
+                    time::within(frames::PATIENCE_MS, child.probe::<Facts>("collect", options.clone()))
                 });
                 let answers = join_all(answers).await;
                 for ((node, child), answer) in wanted.into_iter().zip(answers) {
                     if let Some(Ok(facts)) = answer {
-                        reading.facts.push(Facts {
-                            owner: Some((next, node)),
-                            ..facts
-                        });
+                        reading.facts.push(Facts { owner: Some((next, node)), ..facts });
                         reading.keys.push(refs::document_key(&child));
                         reading.permits.push(child);
                     }
@@ -83,11 +63,7 @@ impl Reading {
     }
 
     /// An element and all that is in it, or else the whole page.
-    pub async fn of_part(
-        permit: &Permit,
-        part: Option<&Element>,
-        mut options: Value,
-    ) -> Result<Self> {
+    pub async fn of_part(permit: &Permit, part: Option<&Element>, mut options: Value) -> Result<Self> {
         if let Some(part) = part {
             options["root"] = json!(part.node);
         }
@@ -116,10 +92,7 @@ impl Reading {
     }
 
     pub(super) fn lasting(&self, handle: Handle) -> Handle {
-        Handle {
-            document: self.keys[handle.document],
-            ..handle
-        }
+        Handle { document: self.keys[handle.document], ..handle }
     }
 
     pub fn is_complete(&self) -> bool {
@@ -133,23 +106,18 @@ impl Reading {
         if top.content_type == "application/pdf" {
             remarks += "\nThis is a PDF. The browser's viewer keeps its text from extensions; screenshot shows it.";
         } else if top.loading {
-            remarks +=
-                "\nThe page is still loading; wait with load, or for the text that you expect.";
+            remarks += "\nThe page is still loading; wait with load, or for the text that you expect.";
         } else if is_empty {
             remarks += "\nNothing is visible here. If a script has yet to draw it, use wait.";
         }
         if !self.is_complete() {
-            remarks += "\nThe page is too large to read whole, and its end is missing. Use target with a selector, or scroll.";
+            remarks +=
+                "\nThe page is too large to read whole, and its end is missing. Use target with a selector, or scroll.";
         }
         remarks
     }
 }
 
 pub(super) fn position(tree: &Tree, node: u32) -> Result<usize> {
-    tree.position(node).ok_or_else(|| {
-        Error::new(
-            Code::NotFound,
-            "the element is not part of what the page draws",
-        )
-    })
+    tree.position(node).ok_or_else(|| Error::new(Code::NotFound, "the element is not part of what the page draws"))
 }

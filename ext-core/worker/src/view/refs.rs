@@ -24,11 +24,7 @@ thread_local! {
 /// The number that stands for a permit's document in handles.
 pub fn document_key(permit: &Permit) -> usize {
     REFS.with_borrow_mut(|Refs { documents, .. }| {
-        if let Some((key, _)) = documents
-            .iter()
-            .rev()
-            .find(|(_, (_, id))| id == permit.document())
-        {
+        if let Some((key, _)) = documents.iter().rev().find(|(_, (_, id))| id == permit.document()) {
             return *key;
         }
         let key = documents.last_key_value().map_or(0, |(last, _)| last + 1);
@@ -42,20 +38,16 @@ pub fn document_key(permit: &Permit) -> usize {
 
 /// The number in a handle's ref, which is made on first use.
 pub fn number(handle: Handle) -> u64 {
-    REFS.with_borrow_mut(
-        |Refs {
-             handles, numbers, ..
-         }| {
-            let number = *numbers.entry(handle).or_insert_with(ids::next_ref);
-            handles.insert(number, handle);
-            if handles.len() > MOST_REFS
-                && let Some((_, oldest)) = handles.pop_first()
-            {
-                numbers.remove(&oldest);
-            }
-            number
-        },
-    )
+    REFS.with_borrow_mut(|Refs { handles, numbers, .. }| {
+        let number = *numbers.entry(handle).or_insert_with(ids::next_ref);
+        handles.insert(number, handle);
+        if handles.len() > MOST_REFS
+            && let Some((_, oldest)) = handles.pop_first()
+        {
+            numbers.remove(&oldest);
+        }
+        number
+    })
 }
 
 /// A ref's tab, the browser's id of its document, and its element.

@@ -46,31 +46,17 @@ impl Element {
 
     /// Its ref, role and name.
     pub fn label(&self) -> String {
-        let name = if self.name.is_empty() {
-            String::new()
-        } else {
-            format!(" {}", quote(&self.name, 60))
-        };
+        let name = if self.name.is_empty() { String::new() } else { format!(" {}", quote(&self.name, 60)) };
         format!("{} {}{name}", self.reference, self.role)
     }
 }
 
 impl Reading {
     async fn element(&self, tree: &Tree<'_>, at: usize) -> Result<Element> {
-        let handle = tree.handle(at).ok_or_else(|| {
-            Error::new(
-                Code::NotFound,
-                "the element is not part of what the page draws",
-            )
-        })?;
-        let Item {
-            role,
-            name,
-            tag,
-            states,
-            line,
-            ..
-        } = tree.item(at);
+        let handle = tree
+            .handle(at)
+            .ok_or_else(|| Error::new(Code::NotFound, "the element is not part of what the page draws"))?;
+        let Item { role, name, tag, states, line, .. } = tree.item(at);
         let permit = self.permits[handle.document].clone();
         let reference = format!("e{}", refs::number(self.lasting(handle)));
         let (frames, line) = (frames::chain(&permit).await?, format!("{reference} {line}"));
@@ -91,12 +77,7 @@ impl Reading {
 
     /// An element as an error lists it.
     pub fn candidate(&self, tree: &Tree, at: usize) -> Option<String> {
-        Some(format!(
-            "e{} {}{}",
-            refs::number(self.lasting(tree.handle(at)?)),
-            tree.item(at).line,
-            tree.context(at)
-        ))
+        Some(format!("e{} {}{}", refs::number(self.lasting(tree.handle(at)?)), tree.item(at).line, tree.context(at)))
     }
 }
 
@@ -124,8 +105,7 @@ pub async fn resolve(permit: &Permit, target: &str, level: Level) -> Result<Elem
 
 /// Asks for the frame behind a placeholder's ref, or for the frame that a ref is in.
 pub async fn request_frame(permit: &Permit, target: &str, level: Level) -> Result<Permit> {
-    let number = target::reference(target)
-        .ok_or_else(|| Error::new(Code::BadRequest, "the target is not a ref"))?;
+    let number = target::reference(target).ok_or_else(|| Error::new(Code::BadRequest, "the target is not a ref"))?;
     match by_ref(permit, number, level).await? {
         frame if frame.role == "frame" => frames::enter(&frame.permit, frame.node, level).await,
         other => other.permit.raise(level).await,
@@ -138,11 +118,7 @@ pub async fn describe(permit: &Permit, node: u32) -> Result<Element> {
 }
 
 async fn read_one(permit: &Permit, node: u32, stamp: Option<u32>) -> Result<Element> {
-    let reading = Reading::shallow(
-        permit,
-        json!({ "root": node, "stamp": stamp, "most": MOST_RECORDS }),
-    )
-    .await?;
+    let reading = Reading::shallow(permit, json!({ "root": node, "stamp": stamp, "most": MOST_RECORDS })).await?;
     let tree = reading.tree();
     reading.element(&tree, position(&tree, node)?).await
 }
@@ -153,12 +129,9 @@ pub async fn focused(permit: &Permit, level: Level) -> Result<Option<Element>> {
 }
 
 async fn by_ref(permit: &Permit, number: u64, level: Level) -> Result<Element> {
-    let stale = |why: &str| {
-        Error::new(Code::StaleRef, format!("e{number} {why}"))
-            .hint("take a new snapshot, or use find")
-    };
-    let (tab, document, handle) =
-        refs::find(number).ok_or_else(|| stale("is not a ref of any page that is open"))?;
+    let stale =
+        |why: &str| Error::new(Code::StaleRef, format!("e{number} {why}")).hint("take a new snapshot, or use find");
+    let (tab, document, handle) = refs::find(number).ok_or_else(|| stale("is not a ref of any page that is open"))?;
     if tab != permit.tab() {
         return Err(stale("belongs to another tab"));
     }
@@ -167,9 +140,7 @@ async fn by_ref(permit: &Permit, number: u64, level: Level) -> Result<Element> {
         for child in permit.descendants().await? {
             match child {
                 Child::Readable(child) if child.document() == document => home = Some(child),
-                Child::Closed(closed) if closed.document() == document => {
-                    home = Some(closed.request(level).await?)
-                }
+                Child::Closed(closed) if closed.document() == document => home = Some(closed.request(level).await?),
                 _ => {}
             }
         }
@@ -184,37 +155,20 @@ async fn by_ref(permit: &Permit, number: u64, level: Level) -> Result<Element> {
 }
 
 /// Follows a point, or else the focus, down through frames.
-async fn descend(
-    permit: &Permit,
-    mut point: Option<(f64, f64)>,
-    level: Level,
-) -> Result<Option<Element>> {
+async fn descend(permit: &Permit, mut point: Option<(f64, f64)>, level: Level) -> Result<Option<Element>> {
     let mut permit = permit.clone();
     loop {
-        match permit
-            .probe::<Option<Place>>("at", json!({ "point": point }))
-            .await?
-        {
-            Some(Place {
-                node,
-                frame: Some(frame),
-                ..
-            }) => {
+        match permit.probe::<Option<Place>>("at", json!({ "point": point })).await? {
+            Some(Place { node, frame: Some(frame), .. }) => {
                 permit = frames::enter(&permit, node, level).await?;
-                point =
-                    point.map(|(x, y)| ((x - frame.x) / frame.scale, (y - frame.y) / frame.scale));
+                point = point.map(|(x, y)| ((x - frame.x) / frame.scale, (y - frame.y) / frame.scale));
             }
             Some(Place { node, .. }) => {
-                let reading =
-                    Reading::shallow(&permit, json!({ "root": node, "most": MOST_RECORDS }))
-                        .await?;
+                let reading = Reading::shallow(&permit, json!({ "root": node, "most": MOST_RECORDS })).await?;
                 let tree = reading.tree();
                 let at = position(&tree, node)?;
                 // A point on a button's icon means the button.
-                let control = tree
-                    .control_around(at)
-                    .filter(|_| point.is_some())
-                    .filter(|control| *control != node);
+                let control = tree.control_around(at).filter(|_| point.is_some()).filter(|control| *control != node);
                 let element = match control {
                     Some(control) => describe(&permit, control).await?,
                     None => reading.element(&tree, at).await?,
@@ -227,78 +181,48 @@ async fn descend(
 }
 
 fn listing(lines: impl Iterator<Item = String>, count: usize) -> String {
-    let more = if count > MOST_LISTED {
-        format!("\nand {} more", count - MOST_LISTED)
-    } else {
-        String::new()
-    };
-    format!(
-        "\n{}{more}",
-        fence(&lines.take(MOST_LISTED).collect::<Vec<_>>().join("\n"))
-    )
+    let more = if count > MOST_LISTED { format!("\nand {} more", count - MOST_LISTED) } else { String::new() };
+    format!("\n{}{more}", fence(&lines.take(MOST_LISTED).collect::<Vec<_>>().join("\n")))
 }
 
 fn ambiguous(target: &str, lines: impl Iterator<Item = String>, count: usize) -> Error {
-    Error::new(
-        Code::Ambiguous,
-        format!("{count} elements match {}", quote(target, 100)),
-    )
-    .hint(format!(
-        "use a ref, or add in \"text of its row\":{}",
-        listing(lines, count)
-    ))
+    Error::new(Code::Ambiguous, format!("{count} elements match {}", quote(target, 100)))
+        .hint(format!("use a ref, or add in \"text of its row\":{}", listing(lines, count)))
 }
 
 fn not_found(target: &str) -> Error {
-    Error::new(
-        Code::NotFound,
-        format!("nothing visible matches {}", quote(target, 100)),
-    )
-    .hint("use find or snapshot to see what is there, or wait for it")
+    Error::new(Code::NotFound, format!("nothing visible matches {}", quote(target, 100)))
+        .hint("use find or snapshot to see what is there, or wait for it")
 }
 
 async fn by_name(permit: &Permit, named: &Named, target: &str) -> Result<Element> {
     let reading = Reading::of(permit, json!({ "texts": named.needs_text() })).await?;
     if !reading.is_complete() {
-        return Err(Error::new(
-            Code::TooLarge,
-            "the page is too large to be searched by name",
-        )
-        .hint("use a ref or a CSS selector"));
+        return Err(Error::new(Code::TooLarge, "the page is too large to be searched by name")
+            .hint("use a ref or a CSS selector"));
     }
     let tree = reading.tree();
     let matches = tree.search(named);
-    let lines = |all: Vec<usize>| {
-        all.into_iter()
-            .filter_map(|at| reading.candidate(&tree, at))
-    };
+    let lines = |all: Vec<usize>| all.into_iter().filter_map(|at| reading.candidate(&tree, at));
     match (matches.found.len(), matches.close.len()) {
         (1, _) => reading.element(&tree, matches.found[0]).await,
         (0, 0) => Err(not_found(target)),
-        (0, count) => Err(not_found(target).hint(format!(
-            "these come close:{}",
-            listing(lines(matches.close), count)
-        ))),
+        (0, count) => Err(not_found(target).hint(format!("these come close:{}", listing(lines(matches.close), count)))),
         (count, _) => Err(ambiguous(target, lines(matches.found), count)),
     }
 }
 
 /// A word in lower case is first taken for a tag, as in `main`, and any other for a name.
-async fn by_either(
-    permit: &Permit,
-    named: &Named,
-    selector: &str,
-    target: &str,
-) -> Result<Element> {
+async fn by_either(permit: &Permit, named: &Named, selector: &str, target: &str) -> Result<Element> {
     let is_miss = |error: &Error| matches!(error.code, Code::NotFound | Code::BadRequest);
     let by_name = async || by_name(permit, named, target).await;
     let by_selector = async || by_selector(permit, selector, target).await;
     if target.contains(char::is_uppercase) {
         match by_name().await {
             // `Select` and `Menu` are not meant as tags, but `div.Menu` is a selector.
-            Err(error) if is_miss(&error) && target.contains(['.', '#', ':']) => by_selector()
-                .await
-                .map_err(|other| if is_miss(&other) { error } else { other }),
+            Err(error) if is_miss(&error) && target.contains(['.', '#', ':']) => {
+                by_selector().await.map_err(|other| if is_miss(&other) { error } else { other })
+            }
             found => found,
         }
     } else {
@@ -311,32 +235,21 @@ async fn by_either(
 
 async fn by_selector(permit: &Permit, selector: &str, target: &str) -> Result<Element> {
     let query = async |permit: &Permit| {
-        let found: Vec<(u32, bool)> = permit
-            .probe("query", json!({ "selector": selector }))
-            .await?;
-        Ok::<_, Error>(
-            found
-                .into_iter()
-                .map(|(node, drawn)| (permit.clone(), node, drawn))
-                .collect::<Vec<_>>(),
-        )
+        let found: Vec<(u32, bool)> = permit.probe("query", json!({ "selector": selector })).await?;
+        Ok::<_, Error>(found.into_iter().map(|(node, drawn)| (permit.clone(), node, drawn)).collect::<Vec<_>>())
     };
     let mut found = query(permit).await?;
     // An address's fragment, such as `#method.entry`, is not a selector for its element.
-    if let Some(id) = selector.strip_prefix('#').filter(|id| found.is_empty() && id.contains('.') && !id.contains(['"', '\\', ' '])) {
+    if let Some(id) =
+        selector.strip_prefix('#').filter(|id| found.is_empty() && id.contains('.') && !id.contains(['"', '\\', ' ']))
+    {
         return Box::pin(by_selector(permit, &format!("[id=\"{id}\"]"), target)).await;
     }
     // Every frame has a body, so frames are searched only for what the page itself lacks.
     if !found.iter().any(|(.., drawn)| *drawn) {
         for child in permit.descendants().await? {
             if let Child::Readable(child) = child {
-                found.extend(
-                    time::within(frames::PATIENCE_MS, query(&child))
-                        .await
-                        .into_iter()
-                        .flatten()
-                        .flatten(),
-                );
+                found.extend(time::within(frames::PATIENCE_MS, query(&child)).await.into_iter().flatten().flatten());
             }
         }
     }
@@ -350,16 +263,7 @@ async fn by_selector(permit: &Permit, selector: &str, target: &str) -> Result<El
     found.retain(|(.., drawn)| *drawn);
     let mut lines = Vec::new();
     for (permit, node, _) in found.iter().take(MOST_LISTED) {
-        lines.extend(
-            describe(permit, *node)
-                .await
-                .ok()
-                .map(|element| element.line),
-        );
+        lines.extend(describe(permit, *node).await.ok().map(|element| element.line));
     }
-    Err(if found.is_empty() {
-        not_found(target)
-    } else {
-        ambiguous(target, lines.into_iter(), found.len())
-    })
+    Err(if found.is_empty() { not_found(target) } else { ambiguous(target, lines.into_iter(), found.len()) })
 }

@@ -27,22 +27,13 @@ pub async fn window(permit: &Permit, options: Options) -> Result<Reply> {
         first => first,
     };
     let mut reply = pages::reply(&window.lines);
-    let places = ["above", "on screen", "below", "behind the dialog"]
-        .into_iter()
-        .zip(window.left_out);
-    let places: Vec<_> = places
-        .filter(|(_, left_out)| *left_out)
-        .map(|(place, _)| place)
-        .collect();
+    let places = ["above", "on screen", "below", "behind the dialog"].into_iter().zip(window.left_out);
+    let places: Vec<_> = places.filter(|(_, left_out)| *left_out).map(|(place, _)| place).collect();
     let (scrolled, end) = reading.facts[0].scroll;
     let is_empty = window.lines.is_empty() && places.is_empty();
     if !places.is_empty() {
         let after = pages::keep(&reading, Body::Unseen(window.shown, options));
-        let position = if end > 0.0 {
-            format!(" (y={}/{})", scrolled as i64, end as i64)
-        } else {
-            String::new()
-        };
+        let position = if end > 0.0 { format!(" (y={}/{})", scrolled as i64, end as i64) } else { String::new() };
         reply.text += &format!(
             "\nMore {}{position}: use find or scroll, or after={after} for all the rest.",
             places.join(" and ")

@@ -18,36 +18,22 @@ fn only_a_local_program_with_the_token_gets_in() {
     with_relay(|relay, _| {
         let (head, host) = (relay.head(), format!("127.0.0.1:{}", relay.port));
         for (head, status) in [
-            (
-                head.replace(&host, &format!("evil.example:{}", relay.port)),
-                403,
-            ),
+            (head.replace(&host, &format!("evil.example:{}", relay.port)), 403),
             (head.replace(&host, "127.0.0.1"), 403),
             (head.replace("Host:", "X:"), 403),
             (format!("{head}Host: evil.example\r\n"), 403),
             (format!("{head}Origin: http://{host}\r\n"), 403),
             (format!("{head}Origin: null\r\n"), 403),
-            (
-                format!("{head}Origin: chrome-extension://{EXTENSION_ID}\r\n"),
-                403,
-            ),
+            (format!("{head}Origin: chrome-extension://{EXTENSION_ID}\r\n"), 403),
             (head.replace("Authorization:", "X:"), 401),
             (head.replace(&relay.token, &relay.token[1..]), 401),
             (head.replace(&relay.token, ""), 401),
             (head.replace(&relay.token, crate::SECRET), 401),
             // These get as far as their empty body.
-            (
-                head.replace("127.0.0.1", "LocalHost")
-                    .replace("Bearer", "bearer"),
-                400,
-            ),
+            (head.replace("127.0.0.1", "LocalHost").replace("Bearer", "bearer"), 400),
             (head.replace("POST", "GET"), 405),
         ] {
-            assert_eq!(
-                relay.raw(&format!("{head}Connection: close\r\n\r\n")).0,
-                status,
-                "{head}"
-            );
+            assert_eq!(relay.raw(&format!("{head}Connection: close\r\n\r\n")).0, status, "{head}");
         }
     });
 }
@@ -61,17 +47,9 @@ fn a_bad_request_is_told_its_fault_without_a_browser() {
             (r#"["tabs"]"#, 400, "object"),
             (r#"{"method":"clik"}"#, 400, "clik"),
             (r#"{"method":"tabs","parms":{}}"#, 400, "parms"),
-            (
-                r#"{"method":"click","params":{"targte":"e1"}}"#,
-                400,
-                "targte",
-            ),
+            (r#"{"method":"click","params":{"targte":"e1"}}"#, 400, "targte"),
             (r#"{"method":"tabs","timeout_ms":0}"#, 400, "timeout_ms"),
-            (
-                &json!({ "method": "tabs", "agent": "a".repeat(201) }).to_string(),
-                400,
-                "agent",
-            ),
+            (&json!({ "method": "tabs", "agent": "a".repeat(201) }).to_string(), 400, "agent"),
             (&deep, 413, "nest"),
         ] {
             let (got, envelope) = response(relay.send(body));
@@ -89,22 +67,10 @@ fn sizes_past_the_limits_are_refused_before_they_arrive() {
         for (rest, status) in [
             (format!("X: {}", "a".repeat(limits::HEAD_BYTES)), 413),
             ("X: a\r\n".repeat(limits::HEADERS), 413),
-            (
-                format!("Content-Length: {}\r\n\r\n", MAX_BODY_BYTES + 1),
-                413,
-            ),
-            (
-                "Transfer-Encoding: chunked\r\n\r\nffffffffffffffff\r\n".to_owned(),
-                413,
-            ),
-            (
-                "Content-Length: 2\r\nContent-Length: 3\r\n\r\n{}".to_owned(),
-                400,
-            ),
-            (
-                "Content-Length: 2\r\nTransfer-Encoding: chunked\r\n\r\n{}".to_owned(),
-                400,
-            ),
+            (format!("Content-Length: {}\r\n\r\n", MAX_BODY_BYTES + 1), 413),
+            ("Transfer-Encoding: chunked\r\n\r\nffffffffffffffff\r\n".to_owned(), 413),
+            ("Content-Length: 2\r\nContent-Length: 3\r\n\r\n{}".to_owned(), 400),
+            ("Content-Length: 2\r\nTransfer-Encoding: chunked\r\n\r\n{}".to_owned(), 400),
         ] {
             assert_eq!(relay.raw(&(relay.head() + &rest)).0, status, "{rest:.60}");
         }
@@ -117,13 +83,9 @@ fn chunks_a_byte_order_mark_and_pipelining_all_work() {
         let mut extension = relay.join("one");
         let mut stream = relay.connect();
         let (head, body) = (relay.head(), "\u{feff}{\"method\":\"status\"}");
-        write!(stream, "{head}Transfer-Encoding: chunked\r\n\r\n5\r\n{{\"met\r\nc\r\nhod\":\"tabs\"}}\r\n0\r\n\r\n").unwrap();
-        write!(
-            stream,
-            "{head}Connection: close\r\nContent-Length: {}\r\n\r\n{body}",
-            body.len()
-        )
-        .unwrap();
+        write!(stream, "{head}Transfer-Encoding: chunked\r\n\r\n5\r\n{{\"met\r\nc\r\nhod\":\"tabs\"}}\r\n0\r\n\r\n")
+            .unwrap();
+        write!(stream, "{head}Connection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len()).unwrap();
         assert_eq!(extension.answer("first")["method"], "tabs");
         assert_eq!(extension.answer("second")["method"], "status");
         let mut text = String::new();
@@ -139,10 +101,7 @@ fn stalled_clients_lock_out_neither_agents_nor_the_browser() {
         let mut extension = relay.join("one");
         let stall = |_| {
             let mut stream = relay.connect();
-            stream
-                .write_all(b"POST /rpc HTTP/1.1\r\nHo")
-                .map(|()| stream)
-                .unwrap()
+            stream.write_all(b"POST /rpc HTTP/1.1\r\nHo").map(|()| stream).unwrap()
         };
         let _stalled: Vec<_> = (0..limits::CONNECTIONS + 20).map(stall).collect();
         let call = relay.spawn(click());
@@ -156,9 +115,8 @@ fn calls_past_the_limit_are_refused_until_others_end() {
     let _alone = lock(&CROWD);
     with_relay(|relay, _| {
         let mut extension = relay.join("one");
-        let mut waiting: Vec<_> = (0..limits::CALLS)
-            .map(|_| (relay.send(&click().to_string()), extension.next("call")))
-            .collect();
+        let mut waiting: Vec<_> =
+            (0..limits::CALLS).map(|_| (relay.send(&click().to_string()), extension.next("call"))).collect();
         assert_eq!(code(&relay.rpc(click()).1), "too_large");
         let (stream, call) = waiting.pop().unwrap();
         extension.reply(&call, "done");
@@ -195,8 +153,7 @@ fn no_bytes_from_a_client_or_a_link_hurt_the_relay() {
             r#"{"waiting":"#,
         ];
         let mut runner = TestRunner::deterministic();
-        let noise =
-            vec(proptest::sample::select(words.to_vec()), 0..12).prop_map(|words| words.concat());
+        let noise = vec(proptest::sample::select(words.to_vec()), 0..12).prop_map(|words| words.concat());
         let outcome = runner.run(&noise, |noise| {
             let mut stream = relay.connect();
             write!(stream, "{}{noise}\r\n\r\n{noise}", relay.head()).unwrap();

@@ -39,46 +39,27 @@ fn with_relay(test: impl FnOnce(Relay, &Path)) {
 
 impl Relay {
     fn start(home: &Path) -> Self {
-        let server = Server::bind(Config {
-            home: home.into(),
-            port: 0,
-            secret: SECRET.into(),
-            build: "b".into(),
-        })
-        .unwrap();
+        let server =
+            Server::bind(Config { home: home.into(), port: 0, secret: SECRET.into(), build: "b".into() }).unwrap();
         let port = server.port();
         thread::spawn(|| server.run(|_, exchange| exchange.only_post()));
-        Self {
-            port,
-            token: fs::read_to_string(files::run_file(home, port, "token")).unwrap(),
-        }
+        Self { port, token: fs::read_to_string(files::run_file(home, port, "token")).unwrap() }
     }
 
     fn connect(&self) -> TcpStream {
         let stream = TcpStream::connect(("127.0.0.1", self.port)).unwrap();
-        stream
-            .set_read_timeout(Some(Duration::from_secs(60)))
-            .unwrap();
+        stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
         stream
     }
 
     /// The start of an authorised `POST /rpc`, up to its last header.
     fn head(&self) -> String {
-        format!(
-            "POST /rpc HTTP/1.1\r\nHost: 127.0.0.1:{}\r\nAuthorization: Bearer {}\r\n",
-            self.port, self.token
-        )
+        format!("POST /rpc HTTP/1.1\r\nHost: 127.0.0.1:{}\r\nAuthorization: Bearer {}\r\n", self.port, self.token)
     }
 
     fn send(&self, body: &str) -> TcpStream {
         let mut stream = self.connect();
-        write!(
-            stream,
-            "{}Connection: close\r\nContent-Length: {}\r\n\r\n{body}",
-            self.head(),
-            body.len()
-        )
-        .unwrap();
+        write!(stream, "{}Connection: close\r\nContent-Length: {}\r\n\r\n{body}", self.head(), body.len()).unwrap();
         stream
     }
 
@@ -98,37 +79,21 @@ impl Relay {
     }
 
     fn dial(&self, origin: &str) -> Option<Extension> {
-        let mut request = format!("ws://127.0.0.1:{}/link", self.port)
-            .into_client_request()
-            .unwrap();
-        request
-            .headers_mut()
-            .insert("Origin", origin.parse().unwrap());
-        let config = tungstenite::protocol::WebSocketConfig::default()
-            .max_frame_size(None)
-            .max_message_size(None);
-        Some(Extension(
-            tungstenite::client::client_with_config(request, self.connect(), Some(config))
-                .ok()?
-                .0,
-        ))
+        let mut request = format!("ws://127.0.0.1:{}/link", self.port).into_client_request().unwrap();
+        request.headers_mut().insert("Origin", origin.parse().unwrap());
+        let config = tungstenite::protocol::WebSocketConfig::default().max_frame_size(None).max_message_size(None);
+        Some(Extension(tungstenite::client::client_with_config(request, self.connect(), Some(config)).ok()?.0))
     }
 
     /// Goes through the handshake, proving `secret`.
     fn offer(&self, id: &str, version: &str, secret: &str) -> Extension {
-        let mut extension = self
-            .dial(&format!("chrome-extension://{EXTENSION_ID}"))
-            .unwrap();
+        let mut extension = self.dial(&format!("chrome-extension://{EXTENSION_ID}")).unwrap();
         extension.send(json!({ "hello": { "nonce": "n" } }));
         let challenge = extension.next("challenge");
-        let handshake = |secret| Handshake {
-            secret,
-            extension_nonce: "n",
-            relay_nonce: challenge["nonce"].as_str().unwrap(),
-        };
+        let handshake =
+            |secret| Handshake { secret, extension_nonce: "n", relay_nonce: challenge["nonce"].as_str().unwrap() };
         assert!(handshake(SECRET).verify(Side::Relay, challenge["proof"].as_str().unwrap()));
-        let browser =
-            json!({ "id": id, "name": format!("Name of {id}"), "version": version, "build": "b" });
+        let browser = json!({ "id": id, "name": format!("Name of {id}"), "version": version, "build": "b" });
         extension.send(json!({ "join": { "proof": handshake(secret).prove(Side::Extension), "browser": browser } }));
         extension
     }
@@ -143,10 +108,7 @@ impl Relay {
 fn response(mut stream: TcpStream) -> (u16, Value) {
     let mut text = String::new();
     stream.read_to_string(&mut text).unwrap();
-    (
-        text[9..12].parse().unwrap(),
-        serde_json::from_str(text.split_once("\r\n\r\n").unwrap().1).unwrap(),
-    )
+    (text[9..12].parse().unwrap(), serde_json::from_str(text.split_once("\r\n\r\n").unwrap().1).unwrap())
 }
 
 fn code(envelope: &Value) -> &str {
@@ -175,10 +137,7 @@ impl Extension {
             match self.frame().unwrap() {
                 frame if frame == "ping" => self.send(json!("pong")),
                 frame => {
-                    return frame
-                        .get(kind)
-                        .unwrap_or_else(|| panic!("expected {kind}, got {frame}"))
-                        .clone();
+                    return frame.get(kind).unwrap_or_else(|| panic!("expected {kind}, got {frame}")).clone();
                 }
             }
         }

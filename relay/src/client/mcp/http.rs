@@ -7,8 +7,7 @@ use tablatch_protocol::{Code, Envelope, Error};
 use tablatch_server::{Caller, Exchange, Relay, lock, random};
 
 use super::{
-    CURRENT, Fault, HANDSHAKES, HEADER_MISMATCH, INVALID_REQUEST, Incoming, Message, NO_METHOD,
-    incomplete_meta, tools,
+    CURRENT, Fault, HANDSHAKES, HEADER_MISMATCH, INVALID_REQUEST, Incoming, Message, NO_METHOD, incomplete_meta, tools,
 };
 
 /// The session and id of each call that a 2025 client could cancel. Cancelling takes it out.
@@ -18,9 +17,7 @@ pub fn serve(relay: &Relay, mut exchange: Exchange) {
     if exchange.method != "POST" {
         return exchange.only_post();
     }
-    let body = exchange
-        .take_json()
-        .map_err(|error| Fault::new(INVALID_REQUEST, error.message).response(&Value::Null));
+    let body = exchange.take_json().map_err(|error| Fault::new(INVALID_REQUEST, error.message).response(&Value::Null));
     let incoming = match body.and_then(|body| Incoming::parse(&body)) {
         Ok(incoming) => incoming,
         Err(fault) => return exchange.respond(400, fault.to_string()),
@@ -41,39 +38,17 @@ pub fn serve(relay: &Relay, mut exchange: Exchange) {
         let client = message.client().unwrap_or_else(|| "mcp".to_owned());
         if message.method == "initialize" {
             // The session is only the agent's name, so it needs no table and outlives a restart.
-            exchange.response_headers.push((
-                "Mcp-Session-Id",
-                format!("{client}-{:.12}", random().unwrap_or_default()),
-            ));
+            exchange
+                .response_headers
+                .push(("Mcp-Session-Id", format!("{client}-{:.12}", random().unwrap_or_default())));
         }
-        let agent = exchange
-            .header("tablatch-agent")
-            .or(session.as_deref())
-            .unwrap_or(&client)
-            .to_owned();
+        let agent = exchange.header("tablatch-agent").or(session.as_deref()).unwrap_or(&client).to_owned();
         let flight = session.map(|session| (session, message.id.to_string()));
-        let mut caller = Waiter {
-            exchange: &mut exchange,
-            message,
-            flight,
-            step: 0,
-        };
-        let response = message.respond(false, |call| {
-            tools::result(
-                caller
-                    .call(relay, call, agent)
-                    .unwrap_or_else(Envelope::from),
-            )
-        });
-        if let Some(code) = response["error"]["code"]
-            .as_i64()
-            .filter(|_| message.is_current())
-        {
-            status = if code == i64::from(NO_METHOD) {
-                404
-            } else {
-                400
-            };
+        let mut caller = Waiter { exchange: &mut exchange, message, flight, step: 0 };
+        let response = message
+            .respond(false, |call| tools::result(caller.call(relay, call, agent).unwrap_or_else(Envelope::from)));
+        if let Some(code) = response["error"]["code"].as_i64().filter(|_| message.is_current()) {
+            status = if code == i64::from(NO_METHOD) { 404 } else { 400 };
         }
         Some(response)
     });
@@ -94,17 +69,11 @@ fn check_headers(exchange: &Exchange, message: &Message) -> Result<(), Fault> {
         };
     };
     let name = (message.method == "tools/call").then_some(("Mcp-Name", &params.name));
-    let mut mirrored = [
-        ("MCP-Protocol-Version", version),
-        ("Mcp-Method", &message.method),
-    ]
-    .into_iter()
-    .chain(name);
+    let mut mirrored = [("MCP-Protocol-Version", version), ("Mcp-Method", &message.method)].into_iter().chain(name);
     match mirrored.find(|(header, value)| exchange.header(header) != Some(value)) {
-        Some((header, _)) => Err(Fault::new(
-            HEADER_MISMATCH,
-            format!("the {header} header is missing or differs from the body"),
-        )),
+        Some((header, _)) => {
+            Err(Fault::new(HEADER_MISMATCH, format!("the {header} header is missing or differs from the body")))
+        }
         None => Ok(()),
     }
 }
@@ -121,15 +90,9 @@ impl Waiter<'_> {
         let request = call.request(agent)?;
         lock(&FLIGHTS).extend(self.flight.clone());
         let answer = relay.call(request, self);
-        self.flight
-            .as_ref()
-            .map(|flight| lock(&FLIGHTS).remove(flight));
-        serde_json::from_str(&answer?.body).map_err(|error| {
-            Error::new(
-                Code::Internal,
-                format!("the browser's reply is malformed: {error}"),
-            )
-        })
+        self.flight.as_ref().map(|flight| lock(&FLIGHTS).remove(flight));
+        serde_json::from_str(&answer?.body)
+            .map_err(|error| Error::new(Code::Internal, format!("the browser's reply is malformed: {error}")))
     }
 }
 
@@ -142,10 +105,6 @@ impl Caller for Waiter<'_> {
     }
 
     fn gone(&self) -> bool {
-        self.exchange.gone()
-            || self
-                .flight
-                .as_ref()
-                .is_some_and(|flight| !lock(&FLIGHTS).contains(flight))
+        self.exchange.gone() || self.flight.as_ref().is_some_and(|flight| !lock(&FLIGHTS).contains(flight))
     }
 }

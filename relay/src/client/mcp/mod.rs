@@ -38,9 +38,7 @@ impl Fault {
 
     fn unsupported(version: &str) -> Self {
         let data = json!({ "supported": versions(), "requested": version });
-        Self(
-            json!({ "code": UNSUPPORTED_VERSION, "message": "Unsupported protocol version", "data": data }),
-        )
+        Self(json!({ "code": UNSUPPORTED_VERSION, "message": "Unsupported protocol version", "data": data }))
     }
 
     fn response(self, id: &Value) -> Value {
@@ -122,36 +120,27 @@ struct Incoming {
 impl Incoming {
     fn parse(json: &[u8]) -> Result<Self, Value> {
         let list = json.trim_ascii_start().starts_with(b"[");
-        let parsed = if list {
-            serde_json::from_slice(json)
-        } else {
-            serde_json::from_slice(json).map(|one| vec![one])
-        };
-        parsed
-            .map(|messages| Self { messages, list })
-            .map_err(|error| {
-                // Where the id can be read, the client learns which request was wrong.
-                #[derive(Deserialize)]
-                struct Identified {
-                    id: Value,
-                }
-                let (code, id) = match serde_json::from_slice::<Identified>(json) {
-                    Ok(request) => (INVALID_PARAMS, request.id),
-                    Err(_) if error.is_data() => (INVALID_REQUEST, Value::Null),
-                    Err(_) => (PARSE_ERROR, Value::Null),
-                };
-                Fault::new(code, format!("{:.400}", error.to_string())).response(&id)
-            })
+        let parsed =
+            if list { serde_json::from_slice(json) } else { serde_json::from_slice(json).map(|one| vec![one]) };
+        parsed.map(|messages| Self { messages, list }).map_err(|error| {
+            // Where the id can be read, the client learns which request was wrong.
+            #[derive(Deserialize)]
+            struct Identified {
+                id: Value,
+            }
+            let (code, id) = match serde_json::from_slice::<Identified>(json) {
+                Ok(request) => (INVALID_PARAMS, request.id),
+                Err(_) if error.is_data() => (INVALID_REQUEST, Value::Null),
+                Err(_) => (PARSE_ERROR, Value::Null),
+            };
+            Fault::new(code, format!("{:.400}", error.to_string())).response(&id)
+        })
     }
 
     /// What to send back, if anything.
     fn answer(&self, each: impl FnMut(&Message) -> Option<Value>) -> Option<Value> {
         let mut responses: Vec<_> = self.messages.iter().filter_map(each).collect();
-        if self.list && !responses.is_empty() {
-            Some(responses.into())
-        } else {
-            responses.pop()
-        }
+        if self.list && !responses.is_empty() { Some(responses.into()) } else { responses.pop() }
     }
 }
 
@@ -171,19 +160,9 @@ impl Message {
 
     /// The client's name, fit for a header and a label.
     fn client(&self) -> Option<String> {
-        let Params {
-            client_info, meta, ..
-        } = self.params();
-        let name = client_info
-            .as_ref()
-            .or(meta.client.as_ref())?
-            .name
-            .chars()
-            .take(40);
-        Some(
-            name.map(|c| if c.is_ascii_alphanumeric() { c } else { '-' })
-                .collect(),
-        )
+        let Params { client_info, meta, .. } = self.params();
+        let name = client_info.as_ref().or(meta.client.as_ref())?.name.chars().take(40);
+        Some(name.map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect())
     }
 
     /// The id of the request that this message cancels.
@@ -202,12 +181,8 @@ impl Message {
         match self.outcome(paths, call) {
             Ok(mut result) => {
                 if self.is_current() {
-                    result["resultType"] = result
-                        .get("resultType")
-                        .cloned()
-                        .unwrap_or("complete".into());
-                    result["_meta"] =
-                        json!({ "io.modelcontextprotocol/serverInfo": server_info() });
+                    result["resultType"] = result.get("resultType").cloned().unwrap_or("complete".into());
+                    result["_meta"] = json!({ "io.modelcontextprotocol/serverInfo": server_info() });
                 }
                 json!({ "jsonrpc": "2.0", "id": self.id, "result": result })
             }
@@ -215,11 +190,7 @@ impl Message {
         }
     }
 
-    fn outcome(
-        &self,
-        paths: bool,
-        call: impl FnOnce(tools::Call) -> Value,
-    ) -> Result<Value, Fault> {
+    fn outcome(&self, paths: bool, call: impl FnOnce(tools::Call) -> Value) -> Result<Value, Fault> {
         let (params, current) = (self.params(), self.is_current());
         match (&params.meta.version, &params.meta.capabilities) {
             (Some(version), _) if version != CURRENT => return Err(Fault::unsupported(version)),
@@ -244,19 +215,13 @@ impl Message {
             ("tools/list", false) => json!({ "tools": tools::list(paths) }),
             ("tools/list", true) => cacheable(json!({ "tools": tools::list(paths) })),
             ("tools/call", _) if !tools::exists(&params.name) => {
-                return Err(Fault::new(
-                    INVALID_PARAMS,
-                    format!("Unknown tool: {:.60}", params.name),
-                ));
+                return Err(Fault::new(INVALID_PARAMS, format!("Unknown tool: {:.60}", params.name)));
             }
             // Bad arguments are a result, not a fault, so that the model sees them and can mend them.
             ("tools/call", _) => tools::Call::parse(&params.name, params.arguments.as_deref())
                 .map_or_else(|error| tools::result(error.into()), call),
             (method, _) => {
-                return Err(Fault::new(
-                    NO_METHOD,
-                    format!("Method not found: {method:.60}"),
-                ));
+                return Err(Fault::new(NO_METHOD, format!("Method not found: {method:.60}")));
             }
         })
     }

@@ -53,8 +53,7 @@ pub fn exists(name: &str) -> bool {
 
 /// `paths` says whether `upload` may name files on this machine.
 pub fn list(paths: bool) -> Vec<Value> {
-    let (common, rare): (Vec<_>, Vec<_>) =
-        TABLE.iter().partition(|spec| COMMON.contains(&spec.name));
+    let (common, rare): (Vec<_>, Vec<_>) = TABLE.iter().partition(|spec| COMMON.contains(&spec.name));
     let groups = GROUPS.map(|(name, reading)| {
         let members = rare.iter().filter(|spec| reads_only(spec) == reading);
         let lines: Vec<_> = members.map(|spec| signature(spec, paths)).collect();
@@ -66,42 +65,18 @@ pub fn list(paths: bool) -> Vec<Value> {
 
 fn own_tool(spec: &Spec) -> Value {
     let params = params::of(spec);
-    let mut properties: Map<_, _> = params
-        .iter()
-        .map(|param| (param.name.clone(), property(spec, param)))
-        .collect();
+    let mut properties: Map<_, _> = params.iter().map(|param| (param.name.clone(), property(spec, param))).collect();
     match spec.name {
         "tabs" | "open" => properties.insert("browser".to_owned(), json!({ "type": "string" })),
-        "wait" | "batch" => {
-            properties.insert("timeout_ms".to_owned(), json!({ "type": "integer" }))
-        }
+        "wait" | "batch" => properties.insert("timeout_ms".to_owned(), json!({ "type": "integer" })),
         _ => None,
     };
-    let required = params
-        .iter()
-        .filter(|param| param.required)
-        .map(|param| param.name.as_str());
-    let help = if spec.name == "batch" {
-        format!("{} {}", spec.help, spec.example)
-    } else {
-        spec.help.to_owned()
-    };
-    tool(
-        spec.name,
-        &help,
-        properties.into(),
-        required.collect(),
-        reads_only(spec),
-    )
+    let required = params.iter().filter(|param| param.required).map(|param| param.name.as_str());
+    let help = if spec.name == "batch" { format!("{} {}", spec.help, spec.example) } else { spec.help.to_owned() };
+    tool(spec.name, &help, properties.into(), required.collect(), reads_only(spec))
 }
 
-fn tool(
-    name: &str,
-    description: &str,
-    properties: Value,
-    required: Vec<&str>,
-    reading: bool,
-) -> Value {
+fn tool(name: &str, description: &str, properties: Value, required: Vec<&str>, reading: bool) -> Value {
     let mut tool = json!({ "name": name, "description": description, "inputSchema": { "type": "object", "properties": properties } });
     if !required.is_empty() {
         tool["inputSchema"]["required"] = required.into();
@@ -137,9 +112,7 @@ fn property(spec: &Spec, param: &Param) -> Value {
 
 /// Such as `hover(target) Move the pointer over a target`.
 fn signature(spec: &Spec, paths: bool) -> String {
-    let shown = params::of(spec)
-        .into_iter()
-        .filter(|param| param.name != "tab" || spec.positional.contains(&"tab"));
+    let shown = params::of(spec).into_iter().filter(|param| param.name != "tab" || spec.positional.contains(&"tab"));
     let names: Vec<_> = shown
         .map(|param| match param.kind {
             Kind::Files if paths => "files:[path]".to_owned(),
@@ -151,11 +124,7 @@ fn signature(spec: &Spec, paths: bool) -> String {
         "{}({}) {}",
         spec.name,
         names.join(","),
-        spec.help
-            .split(". ")
-            .next()
-            .unwrap_or_default()
-            .trim_end_matches('.')
+        spec.help.split(". ").next().unwrap_or_default().trim_end_matches('.')
     )
 }
 
@@ -169,59 +138,34 @@ impl Call {
     pub fn parse(tool: &str, arguments: Option<&RawValue>) -> Result<Self, Error> {
         let mut params = members(arguments)?;
         let Some((_, reading)) = GROUPS.iter().find(|group| group.0 == tool) else {
-            return Ok(Self {
-                method: spec(tool)?.name,
-                params,
-            });
+            return Ok(Self { method: spec(tool)?.name, params });
         };
         let spec = spec(&take::<String>(&mut params, "method")?.unwrap_or_default())?;
         // A client may run `inspect` unasked, on the strength of its annotation.
         if *reading && !reads_only(spec) {
-            return Err(Error::new(
-                Code::BadRequest,
-                format!("{} does more than read", spec.name),
-            )
-            .hint("call it through `more`"));
+            return Err(Error::new(Code::BadRequest, format!("{} does more than read", spec.name))
+                .hint("call it through `more`"));
         }
         let inner = members(params.remove("params").as_deref())?;
         params.extend(inner);
-        Ok(Self {
-            method: spec.name,
-            params,
-        })
+        Ok(Self { method: spec.name, params })
     }
 
     pub fn request(mut self, agent: String) -> Result<Request, Error> {
-        let (browser, timeout_ms) = (
-            take(&mut self.params, "browser")?,
-            take(&mut self.params, "timeout_ms")?,
-        );
+        let (browser, timeout_ms) = (take(&mut self.params, "browser")?, take(&mut self.params, "timeout_ms")?);
         if matches!(self.method, "open" | "navigate") {
-            let url = take::<String>(&mut self.params, "url")?
-                .and_then(|url| to_raw_value(&input::address(&url)).ok());
+            let url = take::<String>(&mut self.params, "url")?.and_then(|url| to_raw_value(&input::address(&url)).ok());
             self.params.extend(url.map(|url| ("url".to_owned(), url)));
         }
         let params = to_raw_value(&self.params).ok();
-        Ok(Request {
-            method: self.method.to_owned(),
-            params,
-            agent: Some(agent),
-            browser,
-            timeout_ms,
-            id: None,
-        })
+        Ok(Request { method: self.method.to_owned(), params, agent: Some(agent), browser, timeout_ms, id: None })
     }
 }
 
 /// An object's members, without the nulls that some models send for what they leave out.
 fn members(object: Option<&RawValue>) -> Result<BTreeMap<String, Box<RawValue>>, Error> {
-    let mut members: BTreeMap<String, Box<RawValue>> =
-        serde_json::from_str(object.map_or("{}", RawValue::get)).map_err(|_| {
-            Error::new(
-                Code::BadRequest,
-                "the arguments and params must be JSON objects",
-            )
-        })?;
+    let mut members: BTreeMap<String, Box<RawValue>> = serde_json::from_str(object.map_or("{}", RawValue::get))
+        .map_err(|_| Error::new(Code::BadRequest, "the arguments and params must be JSON objects"))?;
     members.retain(|_, value| value.get() != "null");
     Ok(members)
 }
@@ -230,25 +174,15 @@ fn take<T: serde::de::DeserializeOwned>(
     params: &mut BTreeMap<String, Box<RawValue>>,
     name: &str,
 ) -> Result<Option<T>, Error> {
-    let value = params
-        .remove(name)
-        .map(|value| serde_json::from_str(value.get()))
-        .transpose();
-    value.map_err(|error| {
-        Error::new(
-            Code::BadRequest,
-            format!("{name}: {:.200}", error.to_string()),
-        )
-    })
+    let value = params.remove(name).map(|value| serde_json::from_str(value.get())).transpose();
+    value.map_err(|error| Error::new(Code::BadRequest, format!("{name}: {:.200}", error.to_string())))
 }
 
 /// There is no `structuredContent`: it would double the tokens, and one client then drops the text.
 pub fn result(envelope: Envelope) -> Value {
     let mut content = vec![json!({ "type": "text", "text": envelope.text })];
     let data = envelope.data.unwrap_or_default();
-    if let (Some(base64), Some(mime)) =
-        (data.get("base64"), data.get("mime").and_then(Value::as_str))
-    {
+    if let (Some(base64), Some(mime)) = (data.get("base64"), data.get("mime").and_then(Value::as_str)) {
         content.push(if mime.starts_with("image/") {
             json!({ "type": "image", "data": base64, "mimeType": mime })
         } else {

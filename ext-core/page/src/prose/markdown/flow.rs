@@ -11,24 +11,14 @@ impl Writer<'_> {
         if self.inline > 0 {
             self.space |= breaks > 0;
         } else if self.bullet.is_empty() || self.breaks == 0 {
-            self.breaks = self.breaks.max(if self.lists.is_empty() {
-                breaks
-            } else {
-                breaks.min(1)
-            });
+            self.breaks = self.breaks.max(if self.lists.is_empty() { breaks } else { breaks.min(1) });
         }
     }
 
     pub(super) fn put(&mut self, text: &str) {
         if self.breaks > 0 || self.out.is_empty() {
-            self.out.extend(std::iter::repeat_n(
-                '\n',
-                if self.out.is_empty() { 0 } else { self.breaks },
-            ));
-            self.out.extend([
-                &self.margin[..self.margin.len().saturating_sub(self.bullet.len())],
-                &self.bullet,
-            ]);
+            self.out.extend(std::iter::repeat_n('\n', if self.out.is_empty() { 0 } else { self.breaks }));
+            self.out.extend([&self.margin[..self.margin.len().saturating_sub(self.bullet.len())], &self.bullet]);
         } else if self.space && !self.out.ends_with([' ', '\t']) {
             self.out.push(' ');
         }
@@ -51,11 +41,7 @@ impl Writer<'_> {
                 push_collapsed(&mut words, line.trim_end());
             }
             if !words.is_empty() {
-                let escaped = if self.marks {
-                    self.escape(&words)
-                } else {
-                    words
-                };
+                let escaped = if self.marks { self.escape(&words) } else { words };
                 self.put(&escaped);
             }
             self.space |= line.ends_with(char::is_whitespace);
@@ -93,11 +79,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn indent(&mut self, by: &str) -> usize {
-        let by = if self.margin.len() < MOST_MARGIN {
-            by
-        } else {
-            ""
-        };
+        let by = if self.margin.len() < MOST_MARGIN { by } else { "" };
         self.margin += by;
         by.len()
     }

@@ -13,12 +13,7 @@ use crate::{
 
 /// `page` is the page's own address: a link to a place in it is written as text.
 pub fn markdown(tree: &Tree, part: Part, page: &str) -> String {
-    Writer {
-        marks: true,
-        page: page.split('#').next().unwrap_or_default(),
-        ..Writer::default()
-    }
-    .write(tree, part)
+    Writer { marks: true, page: page.split('#').next().unwrap_or_default(), ..Writer::default() }.write(tree, part)
 }
 
 pub fn plain(tree: &Tree, part: Part) -> String {
@@ -71,11 +66,7 @@ impl Writer<'_> {
                     }
                 }
                 Event::Enter(at) => {
-                    let open = if at < self.done {
-                        Open::default()
-                    } else {
-                        self.enter(tree, at)
-                    };
+                    let open = if at < self.done { Open::default() } else { self.enter(tree, at) };
                     self.part(open.breaks);
                     self.inline += usize::from(open.is_inline);
                     self.code += usize::from(open.is_code);
@@ -89,10 +80,7 @@ impl Writer<'_> {
 
     fn enter(&mut self, tree: &Tree, at: usize) -> Open {
         let node = &tree.nodes[at];
-        let mut open = Open {
-            breaks: usize::from(node.has(flag::BLOCK)),
-            ..Open::default()
-        };
+        let mut open = Open { breaks: usize::from(node.has(flag::BLOCK)), ..Open::default() };
         let in_table = self.table.is_some();
         match (node.tag, node.role) {
             (_, "heading") if self.inline == 0 => {
@@ -115,10 +103,7 @@ impl Writer<'_> {
             }
             ("li", _) | (_, "listitem") if self.inline == 0 => {
                 self.part(1);
-                let number = self
-                    .lists
-                    .last()
-                    .and_then(|&list| self.open.get_mut(list)?.count.as_mut());
+                let number = self.lists.last().and_then(|&list| self.open.get_mut(list)?.count.as_mut());
                 let bullet = number.map_or("- ".to_owned(), |number| {
                     format!("{}. ", std::mem::replace(number, number.saturating_add(1)))
                 });
@@ -143,35 +128,19 @@ impl Writer<'_> {
             }
             (_, role) if role::is_cell(role) && in_table => open.breaks = 0,
             (_, "link") => {
-                let elsewhere = |href: &&str| {
-                    href.split_once('#')
-                        .is_none_or(|(page, _)| page != self.page)
-                };
-                if let Some(href) = address(node.get("href").filter(elsewhere))
-                    .filter(|_| self.marks && self.code == 0)
+                let elsewhere = |href: &&str| href.split_once('#').is_none_or(|(page, _)| page != self.page);
+                if let Some(href) = address(node.get("href").filter(elsewhere)).filter(|_| self.marks && self.code == 0)
                 {
                     self.part(open.breaks);
-                    open.marks = self.wrap(
-                        "[",
-                        &format!(
-                            "]({})",
-                            href.replace('(', "%28")
-                                .replace(')', "%29")
-                                .replace(' ', "%20")
-                        ),
-                    );
+                    open.marks = self
+                        .wrap("[", &format!("]({})", href.replace('(', "%28").replace(')', "%29").replace(' ', "%20")));
                     open.is_inline = true;
                 }
             }
             ("code" | "kbd" | "samp", _)
-                if !node.has(flag::BLOCK)
-                    && !tree.is(at, crate::tree::trait_bit::HOLDS_CONTROL) =>
+                if !node.has(flag::BLOCK) && !tree.is(at, crate::tree::trait_bit::HOLDS_CONTROL) =>
             {
-                open.marks = if tree.seen(at).contains('`') {
-                    self.wrap("`` ", " ``")
-                } else {
-                    self.wrap("`", "`")
-                };
+                open.marks = if tree.seen(at).contains('`') { self.wrap("`` ", " ``") } else { self.wrap("`", "`") };
                 (open.is_code, open.is_inline) = (true, true);
             }
             ("strong" | "b", _) if !node.has(flag::BLOCK) => open.marks = self.wrap("**", "**"),
@@ -182,9 +151,7 @@ impl Writer<'_> {
                     let alt = self.escape(&crate::words::collapse(&mask::addresses(alt)));
                     self.put(&format!(
                         "![{alt}]({})",
-                        address(node.get("src"))
-                            .unwrap_or_default()
-                            .replace(')', "%29")
+                        address(node.get("src")).unwrap_or_default().replace(')', "%29")
                     ));
                 }
             }
@@ -209,15 +176,9 @@ impl Writer<'_> {
     fn spanned_table(&mut self, tree: &Tree, at: usize) {
         self.part(2);
         for (count, row) in Table::new(tree, at).rows.iter().enumerate() {
-            let cells: Vec<_> = row
-                .iter()
-                .map(|cell| self.escape(cell).replace('|', "\\|").replace('\n', " "))
-                .collect();
-            self.put(&if self.marks {
-                format!("| {} |", cells.join(" | "))
-            } else {
-                row.join("\t")
-            });
+            let cells: Vec<_> =
+                row.iter().map(|cell| self.escape(cell).replace('|', "\\|").replace('\n', " ")).collect();
+            self.put(&if self.marks { format!("| {} |", cells.join(" | ")) } else { row.join("\t") });
             self.part(1);
             if count == 0 {
                 self.rule(row.len());
@@ -245,32 +206,16 @@ impl Writer<'_> {
                 code += &node.text;
             }
         }
-        let classes = nodes
-            .iter()
-            .take(3)
-            .filter_map(|node| node.get("class"))
-            .flat_map(str::split_ascii_whitespace);
+        let classes = nodes.iter().take(3).filter_map(|node| node.get("class")).flat_map(str::split_ascii_whitespace);
         let language = classes
             .filter_map(|class| class.strip_prefix("language-"))
             .find(|name| name.chars().all(char::is_alphanumeric));
-        let fence = "`".repeat(
-            code.split(|c| c != '`')
-                .map(str::len)
-                .max()
-                .unwrap_or(0)
-                .max(2)
-                + 1,
-        );
+        let fence = "`".repeat(code.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
         let code = code.trim_matches('\n');
         let (first, last) = (fence.clone() + language.unwrap_or_default(), fence);
         let marks = self.marks;
         self.part(2);
-        for line in marks
-            .then_some(&*first)
-            .into_iter()
-            .chain(code.lines())
-            .chain(marks.then_some(&*last))
-        {
+        for line in marks.then_some(&*first).into_iter().chain(code.lines()).chain(marks.then_some(&*last)) {
             self.put(line);
             self.breaks = 1;
         }
@@ -279,15 +224,7 @@ impl Writer<'_> {
     }
 
     fn leave(&mut self, tree: &Tree, at: usize) {
-        let Some(Open {
-            marks: (opening, closing),
-            margin,
-            breaks,
-            is_inline,
-            is_code,
-            ..
-        }) = self.open.pop()
-        else {
+        let Some(Open { marks: (opening, closing), margin, breaks, is_inline, is_code, .. }) = self.open.pop() else {
             return;
         };
         let node = &tree.nodes[at];
@@ -306,13 +243,7 @@ impl Writer<'_> {
             self.part(2);
         }
         self.table.take_if(|table| *table == self.open.len());
-        let columns = |cell: usize| {
-            tree.nodes[cell]
-                .numbers("colspan")
-                .next()
-                .unwrap_or(1usize)
-                .clamp(1, 50)
-        };
+        let columns = |cell: usize| tree.nodes[cell].numbers("colspan").next().unwrap_or(1usize).clamp(1, 50);
         if let Some(table) = self.table {
             if role::is_cell(node.role) {
                 self.out.truncate(self.out.trim_end_matches(' ').len());

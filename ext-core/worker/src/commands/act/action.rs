@@ -10,9 +10,7 @@ use serde_json::json;
 use tablatch_protocol::{Code, Error, Reply};
 
 use super::{dialog, watch::Watch};
-use crate::{
-    Result, chrome, debugger, gate::Permit, record, signal::Finally, tabs::TabId, time, view::Look,
-};
+use crate::{Result, chrome, debugger, gate::Permit, record, signal::Finally, tabs::TabId, time, view::Look};
 
 /// A page that is hung must not keep the agent from navigating away.
 const LOOK_BEFORE_LEAVING_MS: u64 = 250;
@@ -21,14 +19,7 @@ const LOOK_BEFORE_LEAVING_MS: u64 = 250;
 pub fn keep_drawing(tab: TabId) -> Finally {
     let tiny = json!({ "format": "jpeg", "maxWidth": 1, "maxHeight": 1, "everyNthFrame": 1_000 });
     drop(debugger::configure(tab, None, "Page.startScreencast", tiny));
-    Finally::new(move || {
-        drop(debugger::configure(
-            tab,
-            None,
-            "Page.stopScreencast",
-            json!({}),
-        ))
-    })
+    Finally::new(move || drop(debugger::configure(tab, None, "Page.stopScreencast", json!({}))))
 }
 
 pub struct Action {
@@ -105,10 +96,7 @@ impl Action {
     /// Waits until `document` has been drawn as it is now.
     pub(super) async fn drawn(&self, document: &Permit) -> Result<()> {
         self.draw();
-        document
-            .probe::<chrome::Json>("drawn", json!({}))
-            .await
-            .map(drop)
+        document.probe::<chrome::Json>("drawn", json!({})).await.map(drop)
     }
 
     /// The last step before input goes to `document`.
@@ -134,23 +122,15 @@ impl Action {
 
     /// Everything that the probe sets up in a followed document is undone when the action ends.
     pub(super) async fn follow(&self, permit: &Permit) -> Result<()> {
-        if self
-            .followed
-            .borrow()
-            .iter()
-            .any(|other| other.document() == permit.document())
-        {
+        if self.followed.borrow().iter().any(|other| other.document() == permit.document()) {
             return Ok(());
         }
         self.followed.borrow_mut().push(permit.clone());
-        self.watch
-            .update(|seen| seen.in_frame |= permit.parent().is_some());
-        if !permit
-            .probe::<bool>("follow", json!({ "ms": permit.call().remaining_ms() }))
-            .await?
-        {
+        self.watch.update(|seen| seen.in_frame |= permit.parent().is_some());
+        if !permit.probe::<bool>("follow", json!({ "ms": permit.call().remaining_ms() })).await? {
             let target = json!({ "tabId": permit.tab(), "documentIds": [permit.document()] });
-            let script = json!([{ "target": target, "files": ["page/work.js"], "world": "MAIN", "injectImmediately": true }]);
+            let script =
+                json!([{ "target": target, "files": ["page/work.js"], "world": "MAIN", "injectImmediately": true }]);
             // Where the page's scripts may not run, there are no timers to follow either.
             let _ = chrome::run("scripting.executeScript", script).await;
         }
@@ -159,11 +139,8 @@ impl Action {
 
     /// An error for input that was sent and of which the page gave no sign.
     pub(super) fn unconfirmed(what: &str) -> Error {
-        Error::new(
-            Code::OutcomeUnknown,
-            format!("{what} was sent, and the page gave no sign that it arrived"),
-        )
-        .hint("look at the page before repeating it; if the window is minimised, use focus")
+        Error::new(Code::OutcomeUnknown, format!("{what} was sent, and the page gave no sign that it arrived"))
+            .hint("look at the page before repeating it; if the window is minimised, use focus")
     }
 }
 
@@ -174,25 +151,17 @@ impl Drop for Action {
         if dialog::suspend(&self.permit, &followed, self.before.take()) {
             return;
         }
-        followed
-            .iter()
-            .for_each(|permit| unfollow(tab, permit.document()));
+        followed.iter().for_each(|permit| unfollow(tab, permit.document()));
     }
 }
 
 /// Puts a page back as it was. This needs no permit, which is as well: the call may have ended.
 pub(super) fn unfollow(tab: TabId, document: &str) {
-    chrome::fire(
-        "tabs.sendMessage",
-        json!([tab, { "unfollow": true }, { "documentId": document }]),
-    );
+    chrome::fire("tabs.sendMessage", json!([tab, { "unfollow": true }, { "documentId": document }]));
 }
 
 /// Runs `work`, which may change the page in any way, and replies with its words and its effects.
-pub async fn with_effects(
-    permit: &Permit,
-    work: impl Future<Output = Result<String>>,
-) -> Result<Reply> {
+pub async fn with_effects(permit: &Permit, work: impl Future<Output = Result<String>>) -> Result<Reply> {
     let action = Action::new(permit);
     let work = async {
         action.ready(permit).await?;
@@ -202,10 +171,7 @@ pub async fn with_effects(
 }
 
 /// Runs `go`, which starts a navigation, and replies with the page that arrives.
-pub async fn with_navigation(
-    permit: &Permit,
-    go: impl Future<Output = Result<String>>,
-) -> Result<Reply> {
+pub async fn with_navigation(permit: &Permit, go: impl Future<Output = Result<String>>) -> Result<Reply> {
     let action = Action::new(permit);
     action.navigates.set(true);
     let work = async {

@@ -70,11 +70,7 @@ struct Obstacle {
 
 /// How a reply names an element. The agent knows what a ref of its own choosing stands for.
 pub fn name(element: &Element, target: &str) -> String {
-    if view::is_ref(target) {
-        element.reference.clone()
-    } else {
-        element.label()
-    }
+    if view::is_ref(target) { element.reference.clone() } else { element.label() }
 }
 
 /// An element's own document, then each one around it.
@@ -89,30 +85,17 @@ impl Action {
         loop {
             let is_late = time::now() >= end;
             let following = try_join_all(documents(element).map(|document| self.follow(document)));
-            let sighting = sight(
-                self,
-                element,
-                (element.node, element.stamp),
-                purpose,
-                scroll,
-            );
+            let sighting = sight(self, element, (element.node, element.stamp), purpose, scroll);
             match try_join(following, sighting).await?.1 {
                 Ok(aim) if !aim.moving || is_late => return Ok(aim),
                 Ok(_) => {}
-                Err(Obstacle {
-                    problem: Problem::Hidden,
-                    other: Some(ancestor),
-                    ..
-                }) if !hovered => {
+                Err(Obstacle { problem: Problem::Hidden, other: Some(ancestor), .. }) if !hovered => {
                     hovered = true;
                     if let Ok(aim) = sight(self, element, ancestor, Purpose::Point, false).await? {
                         self.ready(&element.permit).await?;
                         self.send(
                             &element.permit,
-                            &[Stroke::Move(Mouse {
-                                at: aim.at,
-                                ..Mouse::default()
-                            })],
+                            &[Stroke::Move(Mouse { at: aim.at, ..Mouse::default() })],
                             aim.shift,
                         )
                         .await?;
@@ -136,56 +119,27 @@ async fn sight(
     purpose: Purpose,
     scroll: bool,
 ) -> Result<Result<Aim, Obstacle>> {
-    let clicks = if let Purpose::Click(count) = purpose {
-        count
-    } else {
-        0
-    };
+    let clicks = if let Purpose::Click(count) = purpose { count } else { 0 };
     let point = element.point.map(|(x, y)| Point { x, y });
     let args = json!({ "node": node, "stamp": stamp, "point": point, "scroll": scroll, "clicks": clicks, "typing": purpose == Purpose::Keys });
     let own: Sighting = element.permit.probe("aim", args).await?;
     if let Some(problem) = own.problem {
-        return Ok(Err(Obstacle {
-            problem,
-            document: element.permit.clone(),
-            other: own.other,
-        }));
+        return Ok(Err(Obstacle { problem, document: element.permit.clone(), other: own.other }));
     }
     if own.undrawn {
         action.drawn(element.permit.top()).await?;
     }
     let (mut at, mut pan) = (own.at, own.pan);
     for (parent, frame) in &element.frames {
-        let outer: Sighting = parent
-            .probe(
-                "through",
-                json!({ "node": frame, "at": at, "clicks": clicks }),
-            )
-            .await?;
+        let outer: Sighting = parent.probe("through", json!({ "node": frame, "at": at, "clicks": clicks })).await?;
         if let Some(problem) = outer.problem {
-            return Ok(Err(Obstacle {
-                problem,
-                document: parent.clone(),
-                other: outer.other,
-            }));
+            return Ok(Err(Obstacle { problem, document: parent.clone(), other: outer.other }));
         }
         (at, pan) = (outer.at, outer.pan);
     }
-    let at = Point {
-        x: at.x - pan.x,
-        y: at.y - pan.y,
-    };
-    let shift = Point {
-        x: own.at.x - at.x,
-        y: own.at.y - at.y,
-    };
-    Ok(Ok(Aim {
-        at,
-        shift,
-        bounds: own.bounds,
-        link: own.link,
-        moving: own.moving,
-    }))
+    let at = Point { x: at.x - pan.x, y: at.y - pan.y };
+    let shift = Point { x: own.at.x - at.x, y: own.at.y - at.y };
+    Ok(Ok(Aim { at, shift, bounds: own.bounds, link: own.link, moving: own.moving }))
 }
 
 impl Obstacle {
@@ -193,21 +147,17 @@ impl Obstacle {
         let label = element.label();
         match self.problem {
             Problem::Disabled => Error::new(Code::Disabled, format!("{label} is disabled")),
-            Problem::Hidden => Error::new(Code::Covered, format!("{label} is not visible"))
-                .hint("open or hover what holds it first"),
-            Problem::Offscreen => Error::new(
-                Code::Covered,
-                format!("{label} cannot be scrolled into view"),
-            ),
+            Problem::Hidden => {
+                Error::new(Code::Covered, format!("{label} is not visible")).hint("open or hover what holds it first")
+            }
+            Problem::Offscreen => Error::new(Code::Covered, format!("{label} cannot be scrolled into view")),
             Problem::Covered => {
                 let cover = match self.other {
                     Some((node, _)) => view::describe(&self.document, node).await.ok(),
                     None => None,
                 };
-                let cover =
-                    cover.map_or_else(|| "another element".to_owned(), |cover| cover.label());
-                Error::new(Code::Covered, format!("{label} is covered by {cover}"))
-                    .hint("close or dismiss that first")
+                let cover = cover.map_or_else(|| "another element".to_owned(), |cover| cover.label());
+                Error::new(Code::Covered, format!("{label} is covered by {cover}")).hint("close or dismiss that first")
             }
         }
     }

@@ -26,73 +26,42 @@ pub async fn select(permit: &Permit, Select { target, value, .. }: Select) -> Re
         let element = view::resolve(permit, &target, Level::Act).await?;
         let name = aim::name(&element, &target);
         action.attempts(format!("was choosing in {name}"));
-        action
-            .select(&element, &Field::of(&element).await?, &name, &value.0)
-            .await
+        action.select(&element, &Field::of(&element).await?, &name, &value.0).await
     };
     action.run(work.boxed_local()).await
 }
 
 fn listed<'a>(entries: impl ExactSizeIterator<Item = &'a Entry>) -> String {
     let more = entries.len().saturating_sub(MAX_LISTED);
-    let labels = entries
-        .take(MAX_LISTED)
-        .map(|entry| quote(entry.label.trim(), MAX_ECHO_CHARS));
+    let labels = entries.take(MAX_LISTED).map(|entry| quote(entry.label.trim(), MAX_ECHO_CHARS));
     Vec::from_iter(labels.chain((more > 0).then(|| format!("and {more} more")))).join(", ")
 }
 
 /// The place of the one entry that `wanted` names.
 fn find(entries: &[Entry], wanted: &str, name: &str) -> Result<usize> {
-    let options = Vec::from_iter(
-        entries
-            .iter()
-            .map(|entry| (entry.label.as_str(), entry.value.as_deref())),
-    );
-    let (found, wanted) = (
-        value::choose(wanted, &options),
-        quote(wanted, MAX_ECHO_CHARS),
-    );
+    let options = Vec::from_iter(entries.iter().map(|entry| (entry.label.as_str(), entry.value.as_deref())));
+    let (found, wanted) = (value::choose(wanted, &options), quote(wanted, MAX_ECHO_CHARS));
     match found[..] {
-        [] if entries.is_empty() => Err(Error::new(
-            Code::NotFound,
-            format!("{name} shows no options"),
-        )
-        .hint("take a snapshot, and click the entry")),
-        [] => Err(Error::new(
-            Code::NotFound,
-            format!(
-                "{name} has no option {wanted}; it has {}",
-                listed(entries.iter())
-            ),
-        )),
-        [at] if entries[at].disabled => Err(Error::new(
-            Code::Disabled,
-            format!("the option {wanted} is disabled"),
-        )),
+        [] if entries.is_empty() => {
+            Err(Error::new(Code::NotFound, format!("{name} shows no options"))
+                .hint("take a snapshot, and click the entry"))
+        }
+        [] => {
+            Err(Error::new(Code::NotFound, format!("{name} has no option {wanted}; it has {}", listed(entries.iter()))))
+        }
+        [at] if entries[at].disabled => Err(Error::new(Code::Disabled, format!("the option {wanted} is disabled"))),
         [at] => Ok(at),
         // A list may repeat its common choices at the top.
-        [at, ..]
-            if found
-                .iter()
-                .all(|other| options[*other] == options[at] && options[at].1.is_some()) =>
-        {
-            Ok(at)
-        }
+        [at, ..] if found.iter().all(|other| options[*other] == options[at] && options[at].1.is_some()) => Ok(at),
         _ => Err(Error::new(
             Code::Ambiguous,
-            format!(
-                "{wanted} could be {}",
-                listed(found.iter().map(|at| &entries[*at]))
-            ),
+            format!("{wanted} could be {}", listed(found.iter().map(|at| &entries[*at]))),
         )),
     }
 }
 
 async fn entries(element: &Element) -> Result<Vec<Entry>> {
-    element
-        .permit
-        .probe("entries", json!({ "node": element.node }))
-        .await
+    element.permit.probe("entries", json!({ "node": element.node })).await
 }
 
 impl Action {
@@ -126,20 +95,11 @@ impl Action {
         Ok(chosen.join("\n"))
     }
 
-    async fn select_native(
-        &self,
-        element: &Element,
-        field: &Field,
-        name: &str,
-        wanted: &[String],
-    ) -> Result<String> {
+    async fn select_native(&self, element: &Element, field: &Field, name: &str, wanted: &[String]) -> Result<String> {
         if field.kind == "select-one" && wanted.len() != 1 {
             return Err(rejected(format!("{name} takes exactly one option")));
         }
-        let places: Vec<usize> = wanted
-            .iter()
-            .map(|one| find(&field.options, one, name))
-            .collect::<Result<_>>()?;
+        let places: Vec<usize> = wanted.iter().map(|one| find(&field.options, one, name)).collect::<Result<_>>()?;
         field.confirm_write(element, &wanted.join("\n")).await?;
         self.focus(element, Some("kept")).await?;
         self.set(element, json!({ "options": places })).await?;
@@ -150,9 +110,7 @@ impl Action {
         if let Some(now) = Field::after(element).await? {
             let held = Vec::from_iter(now.options.iter().filter(|option| option.selected));
             let lacks = |these: &[&Entry], those: &[&Entry]| {
-                these
-                    .iter()
-                    .any(|one| those.iter().all(|other| other.value != one.value))
+                these.iter().any(|one| those.iter().all(|other| other.value != one.value))
             };
             if lacks(&asked, &held) || lacks(&held, &asked) {
                 return Err(rejected(format!(
@@ -163,11 +121,7 @@ impl Action {
         }
         Ok(format!(
             "selected {} in {name}",
-            if asked.is_empty() {
-                "nothing".to_owned()
-            } else {
-                listed(asked.into_iter())
-            }
+            if asked.is_empty() { "nothing".to_owned() } else { listed(asked.into_iter()) }
         ))
     }
 
@@ -182,9 +136,7 @@ impl Action {
         // The browser draws a datalist outside the page. Choosing from it only sets the text.
         if !field.options.is_empty() {
             let option = &field.options[find(&field.options, pick, name)?];
-            let text = self
-                .write(element, field, option.value.as_deref().unwrap_or(pick))
-                .await?;
+            let text = self.write(element, field, option.value.as_deref().unwrap_or(pick)).await?;
             return self.read_back(element, name, &text).await;
         }
         self.write(element, field, text).await?;
@@ -198,13 +150,7 @@ impl Action {
         self.pick(element, name, &shown, pick).await
     }
 
-    async fn pick(
-        &self,
-        element: &Element,
-        name: &str,
-        shown: &[Entry],
-        wanted: &str,
-    ) -> Result<String> {
+    async fn pick(&self, element: &Element, name: &str, shown: &[Entry], wanted: &str) -> Result<String> {
         let entry = &shown[find(shown, wanted, name)?];
         let label = quote(entry.label.trim(), MAX_ECHO_CHARS);
         // Where several can be chosen, a second click would take the choice back.
@@ -212,12 +158,7 @@ impl Action {
             return Ok(format!("{label} was already selected in {name}"));
         }
         let option = view::describe(&element.permit, entry.node).await?;
-        self.click(&Element {
-            stamp: entry.stamp,
-            frames: element.frames.clone(),
-            ..option
-        })
-        .await?;
+        self.click(&Element { stamp: entry.stamp, frames: element.frames.clone(), ..option }).await?;
         self.settle().await?;
         let now = Field::after(element).await?;
         let shows = |field: &Field| {
@@ -225,10 +166,7 @@ impl Action {
             field.value.contains(first_line) && !matches!(element.role, "listbox" | "radiogroup")
         };
         let is_marked = async || {
-            entries(element).await.is_ok_and(|all| {
-                all.iter()
-                    .any(|one| one.selected && one.label == entry.label)
-            })
+            entries(element).await.is_ok_and(|all| all.iter().any(|one| one.selected && one.label == entry.label))
         };
         Ok(match now {
             Some(field) if shows(&field) || is_marked().await => {

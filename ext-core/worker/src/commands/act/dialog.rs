@@ -60,30 +60,18 @@ thread_local! {
 pub fn start() {
     chrome::on("tabs.onActivated", |args| {
         let tab = args.get::<Activated>(0).map(|event| event.tab_id);
-        tab.filter(|tab| is_open(*tab))
-            .into_iter()
-            .for_each(|tab| spawn_local(leave_to_person(tab, true)));
+        tab.filter(|tab| is_open(*tab)).into_iter().for_each(|tab| spawn_local(leave_to_person(tab, true)));
     });
     debugger::on(|event| match event.method.as_str() {
         OPENING => {
-            OPEN.with_borrow_mut(|all| {
-                all.extend(
-                    event
-                        .params
-                        .parse()
-                        .map(|dialog| (event.tab, (dialog, None))),
-                )
-            });
+            OPEN.with_borrow_mut(|all| all.extend(event.params.parse().map(|dialog| (event.tab, (dialog, None)))));
             debugger::linger(event.tab, LINGER_MS);
             spawn_local(leave_to_person(event.tab, false));
         }
         "Page.javascriptDialogClosed" | debugger::DETACHED => {
             // The person has answered, so no call is left to tidy up after the action.
             if let Some((_, Some(suspended))) = OPEN.with_borrow_mut(|all| all.remove(&event.tab)) {
-                suspended
-                    .followed
-                    .iter()
-                    .for_each(|document| unfollow(event.tab, document));
+                suspended.followed.iter().for_each(|document| unfollow(event.tab, document));
             }
         }
         _ => {}
@@ -97,13 +85,7 @@ pub fn is_open(tab: TabId) -> bool {
 /// Chromium crashes if a tab closes while a debugger holds a dialog from one of its cross-site frames.
 pub async fn dismiss_dialog(tab: TabId) {
     if is_open(tab) {
-        let _ = debugger::configure(
-            tab,
-            None,
-            "Page.handleJavaScriptDialog",
-            json!({ "accept": false }),
-        )
-        .await;
+        let _ = debugger::configure(tab, None, "Page.handleJavaScriptDialog", json!({ "accept": false })).await;
     }
 }
 
@@ -116,8 +98,7 @@ async fn leave_to_person(tab: TabId, has_come: bool) {
     let origin = |url: &str| Site::parse(url).ok().map(|site| site.origin());
     let is_theirs = OPEN.with_borrow(|all| {
         all.get(&tab).is_some_and(|(dialog, suspended)| {
-            origin(&dialog.url).is_some_and(|own| Some(own) != origin(&now.url))
-                && (has_come || suspended.is_none())
+            origin(&dialog.url).is_some_and(|own| Some(own) != origin(&now.url)) && (has_come || suspended.is_none())
         })
     });
     if now.active && is_theirs {
@@ -135,15 +116,8 @@ pub fn suspend(top: &Permit, followed: &[Permit], before: Option<Look>) -> bool 
         let Some((_, suspended)) = all.get_mut(&top.tab()) else {
             return false;
         };
-        let followed = followed
-            .iter()
-            .map(|permit| permit.document().to_owned())
-            .collect();
-        suspended.get_or_insert(Suspended {
-            top: top.document().to_owned(),
-            followed,
-            before,
-        });
+        let followed = followed.iter().map(|permit| permit.document().to_owned()).collect();
+        suspended.get_or_insert(Suspended { top: top.document().to_owned(), followed, before });
         true
     })
 }
@@ -157,10 +131,7 @@ enum Source {
 /// The document that raised a dialog. A frame with no address of its own could be a closed one's.
 async fn source(top: &Permit, dialog: &Dialog) -> Result<Source> {
     let site = Site::parse(dialog.url.trim_start_matches("blob:")).ok();
-    let shares_origin = |permit: &Permit| {
-        site.as_ref()
-            .is_none_or(|site| site.same_origin(&permit.place().site))
-    };
+    let shares_origin = |permit: &Permit| site.as_ref().is_none_or(|site| site.same_origin(&permit.place().site));
     let mut found = shares_origin(top).then(|| top.clone());
     if dialog.url != top.url() {
         for child in top.descendants().await? {
@@ -169,10 +140,7 @@ async fn source(top: &Permit, dialog: &Dialog) -> Result<Source> {
                     return Ok(Source::Closed(closed));
                 }
                 Child::Readable(permit)
-                    if shares_origin(&permit)
-                        && found
-                            .as_ref()
-                            .is_none_or(|other| permit.level() < other.level()) =>
+                    if shares_origin(&permit) && found.as_ref().is_none_or(|other| permit.level() < other.level()) =>
                 {
                     found = Some(permit)
                 }
@@ -185,11 +153,7 @@ async fn source(top: &Permit, dialog: &Dialog) -> Result<Source> {
 
 impl Dialog {
     fn kind(&self) -> &str {
-        if self.kind == "beforeunload" {
-            "leave-page"
-        } else {
-            &self.kind
-        }
+        if self.kind == "beforeunload" { "leave-page" } else { &self.kind }
     }
 
     /// Its words, if the agent may read them.
@@ -197,8 +161,8 @@ impl Dialog {
         let Ok(Source::Readable(_)) = source(top?, self).await else {
             return None;
         };
-        let [message, default] = [&self.message, &self.default_prompt]
-            .map(|text| quote(&mask::addresses(text), MAX_TEXT_CHARS));
+        let [message, default] =
+            [&self.message, &self.default_prompt].map(|text| quote(&mask::addresses(text), MAX_TEXT_CHARS));
         match self.kind.as_str() {
             "beforeunload" => None,
             _ if self.default_prompt.is_empty() => Some(message),
@@ -210,89 +174,49 @@ impl Dialog {
 /// The error for a command that needs the page while a dialog blocks it.
 pub async fn dialog_open(permit: &Permit) -> Option<Error> {
     let dialog = current(permit.tab())?;
-    let text = dialog
-        .text(Some(permit))
-        .await
-        .map_or_else(String::new, |text| format!(": {text}"));
-    Some(
-        Error::new(
-            Code::DialogOpen,
-            format!("the page's {} dialog is open{text}", dialog.kind()),
-        )
-        .hint(HINT),
-    )
+    let text = dialog.text(Some(permit)).await.map_or_else(String::new, |text| format!(": {text}"));
+    Some(Error::new(Code::DialogOpen, format!("the page's {} dialog is open{text}", dialog.kind())).hint(HINT))
 }
 
 /// The reply to an action during which a dialog opened.
 pub async fn report(action: &Action, attempt: String) -> Result<Reply> {
     let (call, tab) = (action.permit.call(), action.permit.tab());
     let Some(dialog) = current(tab) else {
-        return Err(Error::new(
-            Code::OutcomeUnknown,
-            "a dialog opened, and the person has answered it",
-        )
-        .hint("look at the page"));
+        return Err(Error::new(Code::OutcomeUnknown, "a dialog opened, and the person has answered it")
+            .hint("look at the page"));
     };
-    if let Some(error) = dialog_open(&action.permit)
-        .await
-        .filter(|_| !call.has_acted())
-    {
+    if let Some(error) = dialog_open(&action.permit).await.filter(|_| !call.has_acted()) {
         return Err(error);
     }
-    let text = dialog
-        .text(crate::gate::look(call, tab).await.as_ref())
-        .await;
-    let words = text
-        .as_ref()
-        .map_or_else(String::new, |text| format!("\n{}", fence(text)));
+    let text = dialog.text(crate::gate::look(call, tab).await.as_ref()).await;
+    let words = text.as_ref().map_or_else(String::new, |text| format!("\n{}", fence(text)));
     let data = json!({ "type": dialog.kind(), "message": text.map(|_| mask::addresses(&dialog.message).into_owned()) });
-    Ok(Reply::new(format!(
-        "{attempt}; the page's {} dialog is open: {HINT}{words}",
-        dialog.kind()
-    ))
-    .with("dialog", data))
+    Ok(Reply::new(format!("{attempt}; the page's {} dialog is open: {HINT}{words}", dialog.kind()))
+        .with("dialog", data))
 }
 
-pub async fn dialog(
-    permit: &Permit,
-    commands::Dialog { accept, text, .. }: commands::Dialog,
-) -> Result<Reply> {
+pub async fn dialog(permit: &Permit, commands::Dialog { accept, text, .. }: commands::Dialog) -> Result<Reply> {
     let none = || {
-        Error::new(
-            Code::NotFound,
-            "no alert, confirm, prompt or leave-page dialog is open",
-        )
-        .hint("a dialog that the page draws itself is answered with click")
+        Error::new(Code::NotFound, "no alert, confirm, prompt or leave-page dialog is open")
+            .hint("a dialog that the page draws itself is answered with click")
     };
     let dialog = current(permit.tab()).ok_or_else(none)?;
     if text.is_some() && dialog.kind != "prompt" {
-        return Err(Error::new(
-            Code::BadRequest,
-            format!("the {} dialog takes no text", dialog.kind()),
-        ));
+        return Err(Error::new(Code::BadRequest, format!("the {} dialog takes no text", dialog.kind())));
     }
     match source(permit, &dialog).await? {
         Source::Readable(frame) => frame.raise(Level::Act).await?,
         Source::Closed(frame) => frame.request(Level::Act).await?,
         Source::Unknown => {
-            return Err(Error::new(
-                Code::Denied,
-                "the dialog comes from a frame that this agent may not act in",
-            ));
+            return Err(Error::new(Code::Denied, "the dialog comes from a frame that this agent may not act in"));
         }
     };
     let session = permit.debugger().await?;
     let mut documents = vec![permit.clone()];
-    documents.extend(
-        permit
-            .descendants()
-            .await?
-            .into_iter()
-            .filter_map(|child| match child {
-                Child::Readable(permit) => Some(permit),
-                Child::Closed(_) => None,
-            }),
-    );
+    documents.extend(permit.descendants().await?.into_iter().filter_map(|child| match child {
+        Child::Readable(permit) => Some(permit),
+        Child::Closed(_) => None,
+    }));
     // The person may have answered while they were asked, and the page may have raised another.
     let suspended = OPEN.with_borrow_mut(|all| {
         all.get_mut(&permit.tab())
@@ -300,26 +224,14 @@ pub async fn dialog(
             .map(|(_, suspended)| suspended.take())
     });
     let action = Action::new(permit);
-    if let Some(suspended) = suspended
-        .ok_or_else(none)?
-        .filter(|suspended| suspended.top == permit.document())
-    {
-        documents.retain(|permit| {
-            suspended
-                .followed
-                .iter()
-                .any(|document| document == permit.document())
-        });
+    if let Some(suspended) = suspended.ok_or_else(none)?.filter(|suspended| suspended.top == permit.document()) {
+        documents.retain(|permit| suspended.followed.iter().any(|document| document == permit.document()));
         action.before.replace(suspended.before);
     } else {
         documents.truncate(1);
     }
     action.followed.replace(documents);
-    let done = format!(
-        "{} the {} dialog",
-        if accept { "accepted" } else { "dismissed" },
-        dialog.kind()
-    );
+    let done = format!("{} the {} dialog", if accept { "accepted" } else { "dismissed" }, dialog.kind());
     action.attempts(done.clone());
     let work = async {
         action.commit()?;
@@ -327,12 +239,7 @@ pub async fn dialog(
             action.watch.update(|seen| seen.activity.announce(None));
         }
         let text = text.map_or(dialog.default_prompt.clone(), |text| text.0);
-        session
-            .send::<Json>(
-                "Page.handleJavaScriptDialog",
-                json!({ "accept": accept, "promptText": text }),
-            )
-            .await?;
+        session.send::<Json>("Page.handleJavaScriptDialog", json!({ "accept": accept, "promptText": text })).await?;
         Ok(done)
     };
     action.run(work.boxed_local()).await

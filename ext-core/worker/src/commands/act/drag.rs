@@ -33,18 +33,8 @@ const STEPS: u8 = 5;
 fn distance(by: &str) -> Result<Point> {
     let number = |text: &str| serde_json::from_str::<f64>(text.trim().trim_start_matches('+')).ok();
     by.split_once(',')
-        .and_then(|(x, y)| {
-            Some(Point {
-                x: number(x)?,
-                y: number(y)?,
-            })
-        })
-        .ok_or_else(|| {
-            Error::new(
-                Code::BadRequest,
-                "by must be two numbers of pixels, such as \"120,0\"",
-            )
-        })
+        .and_then(|(x, y)| Some(Point { x: number(x)?, y: number(y)? }))
+        .ok_or_else(|| Error::new(Code::BadRequest, "by must be two numbers of pixels, such as \"120,0\""))
 }
 
 /// Dragging moves selected text, out of a field or into it.
@@ -52,10 +42,7 @@ async fn refuse_secret(element: &Element) -> Result<()> {
     if element.permit.level() < Level::Full && Field::of(element).await?.secret {
         return Err(Error::new(
             Code::Denied,
-            format!(
-                "{} is a secret field, so dragging from or to it needs full",
-                element.label()
-            ),
+            format!("{} is a secret field, so dragging from or to it needs full", element.label()),
         ));
     }
     Ok(())
@@ -63,20 +50,10 @@ async fn refuse_secret(element: &Element) -> Result<()> {
 
 /// What lies at a point on the way is judged like any other target.
 async fn judge(permit: &Permit, Point { x, y }: Point) -> Result<()> {
-    refuse_secret(&view::resolve(permit, &format!("{},{}", x as i64, y as i64), Level::Act).await?)
-        .await
+    refuse_secret(&view::resolve(permit, &format!("{},{}", x as i64, y as i64), Level::Act).await?).await
 }
 
-pub async fn drag(
-    permit: &Permit,
-    Drag {
-        target,
-        to,
-        position,
-        by,
-        ..
-    }: Drag,
-) -> Result<Reply> {
+pub async fn drag(permit: &Permit, Drag { target, to, position, by, .. }: Drag) -> Result<Reply> {
     let by = by.as_deref().map(distance).transpose()?;
     if to.is_some() == by.is_some() {
         return Err(Error::new(Code::BadRequest, "drag takes either to or by"));
@@ -98,10 +75,7 @@ pub async fn drag(
             None => None,
         };
         let start = action.aim(&source, Purpose::Click(1)).await?;
-        let mut end = by.map(|by| Point {
-            x: start.at.x + by.x,
-            y: start.at.y + by.y,
-        });
+        let mut end = by.map(|by| Point { x: start.at.x + by.x, y: start.at.y + by.y });
         if let Some(end) = end {
             judge(permit, end).await?;
         }
@@ -110,20 +84,14 @@ pub async fn drag(
         let hand = Hand::press(&action, &source, &start).await?;
         if let Some(element) = &destination {
             // Measured before the drag begins: from then on a list makes room, and a copy follows the pointer.
-            end = Some(drop_point(
-                &action.aim(element, Purpose::Point).await?,
-                &start,
-                position,
-            ));
+            end = Some(drop_point(&action.aim(element, Purpose::Point).await?, &start, position));
         }
         let end = end.unwrap_or(start.at);
         let lift = (START_PX / start.at.distance(end)).min(1.0);
         let mut shares = vec![lift / 2.0, lift];
         // The way may lead over a frame that must get no input.
         shares.extend(
-            (1..STEPS)
-                .map(|step| lift + (1.0 - lift) * f64::from(step) / f64::from(STEPS))
-                .filter(|_| is_open),
+            (1..STEPS).map(|step| lift + (1.0 - lift) * f64::from(step) / f64::from(STEPS)).filter(|_| is_open),
         );
         for share in shares.into_iter().chain([1.0 - lift / 8.0, 1.0, 1.0]) {
             let at = start.at.towards(end, share);
@@ -148,14 +116,8 @@ fn drop_point(target: &Aim, source: &Aim, position: Option<DropPosition>) -> Poi
     let [left, top, width, height] = target.bounds;
     let is_in_row = (source.at.y - target.at.y).abs() < height / 2.0;
     match is_in_row {
-        true => Point {
-            x: left + width * share - target.shift.x,
-            ..target.at
-        },
-        false => Point {
-            y: top + height * share - target.shift.y,
-            ..target.at
-        },
+        true => Point { x: left + width * share - target.shift.x, ..target.at },
+        false => Point { y: top + height * share - target.shift.y, ..target.at },
     }
 }
 
@@ -173,11 +135,7 @@ struct Hand<'a> {
 }
 
 fn left(at: Point) -> Mouse {
-    Mouse {
-        at,
-        button: MouseButton::Left,
-        modifiers: 0,
-    }
+    Mouse { at, button: MouseButton::Left, modifiers: 0 }
 }
 
 impl<'a> Hand<'a> {
@@ -188,12 +146,7 @@ impl<'a> Hand<'a> {
             let carried = carried.clone();
             move |event| {
                 if event.tab == tab && event.method == "Input.dragIntercepted" {
-                    carried.replace(
-                        event
-                            .params
-                            .parse::<Value>()
-                            .map(|mut params| params["data"].take()),
-                    );
+                    carried.replace(event.params.parse::<Value>().map(|mut params| params["data"].take()));
                 }
             }
         });
@@ -202,32 +155,15 @@ impl<'a> Hand<'a> {
             drop(listener);
             if still_down.get() {
                 let release = Stroke::Release(left(at), 0);
-                drop(debugger::configure(
-                    tab,
-                    None,
-                    "Input.cancelDragging",
-                    json!({}),
-                ));
-                drop(debugger::configure(
-                    tab,
-                    None,
-                    release.method(),
-                    release.params(),
-                ));
+                drop(debugger::configure(tab, None, "Input.cancelDragging", json!({})));
+                drop(debugger::configure(tab, None, release.method(), release.params()));
             }
-            drop(debugger::configure(
-                tab,
-                None,
-                "Input.setInterceptDrags",
-                json!({ "enabled": false }),
-            ));
+            drop(debugger::configure(tab, None, "Input.setInterceptDrags", json!({ "enabled": false })));
         });
         let session = document.debugger().await.ok();
         if let Some(session) = &session {
             // Otherwise the system takes the drag over, and waits for a real mouse.
-            session
-                .send::<Json>("Input.setInterceptDrags", json!({ "enabled": true }))
-                .await?;
+            session.send::<Json>("Input.setInterceptDrags", json!({ "enabled": true })).await?;
         }
         let hand = Self {
             action,
@@ -239,22 +175,16 @@ impl<'a> Hand<'a> {
             is_down,
             _tidy: tidy,
         };
-        action
-            .send(document, &left(at).clicks(1)[..2], aim.shift)
-            .await?;
+        action.send(document, &left(at).clicks(1)[..2], aim.shift).await?;
         for (parent, _) in &source.frames {
             hands::verdict(parent).await?;
         }
         match hands::verdict(document).await? {
             Some(verdict) if verdict.landed > 0 => Ok(hand),
-            Some(verdict) if verdict.fault.is_some() => Err(Error::new(
-                Code::StaleRef,
-                format!(
-                    "{} moved or changed, so nothing was dragged",
-                    source.label()
-                ),
-            )
-            .hint("take a new snapshot")),
+            Some(verdict) if verdict.fault.is_some() => {
+                Err(Error::new(Code::StaleRef, format!("{} moved or changed, so nothing was dragged", source.label()))
+                    .hint("take a new snapshot"))
+            }
             _ => Err(Action::unconfirmed("the press")),
         }
     }
@@ -264,16 +194,10 @@ impl<'a> Hand<'a> {
         let (Some(session), Some(data)) = (&self.session, self.carried.borrow().clone()) else {
             return Ok(false);
         };
-        let kinds = [
-            (!self.entered.replace(true)).then_some("dragEnter"),
-            Some(kind),
-        ];
+        let kinds = [(!self.entered.replace(true)).then_some("dragEnter"), Some(kind)];
         for kind in kinds.into_iter().flatten() {
             session
-                .send::<Json>(
-                    "Input.dispatchDragEvent",
-                    json!({ "type": kind, "x": at.x, "y": at.y, "data": data }),
-                )
+                .send::<Json>("Input.dispatchDragEvent", json!({ "type": kind, "x": at.x, "y": at.y, "data": data }))
                 .await?;
         }
         Ok(true)
@@ -282,9 +206,7 @@ impl<'a> Hand<'a> {
     async fn move_to(&self, at: Point) -> Result<()> {
         self.document.verify().await?;
         if !self.carry("dragOver", at).await? {
-            self.action
-                .send(self.document, &[Stroke::Move(left(at))], self.shift)
-                .await?;
+            self.action.send(self.document, &[Stroke::Move(left(at))], self.shift).await?;
         }
         // Lists make room with timers and transitions, and ignore the pointer meanwhile.
         self.action.settled.set(false);
@@ -296,8 +218,6 @@ impl<'a> Hand<'a> {
         self.action.ready(self.document).await?;
         self.is_down.set(false);
         self.carry("drop", at).await?;
-        self.action
-            .send(self.document, &[Stroke::Release(left(at), 1)], self.shift)
-            .await
+        self.action.send(self.document, &[Stroke::Release(left(at), 1)], self.shift).await
     }
 }

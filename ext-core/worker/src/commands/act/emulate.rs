@@ -49,26 +49,15 @@ impl Emulation {
     }
 
     fn scheme(&self) -> Option<&'static str> {
-        self.color_scheme.map(|scheme| {
-            if scheme == ColorScheme::Dark {
-                "dark"
-            } else {
-                "light"
-            }
-        })
+        self.color_scheme.map(|scheme| if scheme == ColorScheme::Dark { "dark" } else { "light" })
     }
 
     /// Zero and the empty string switch an override off.
     fn commands(&self) -> [(&'static str, Value); 4] {
         let mobile = self.mobile == Some(true);
-        let motion = self
-            .reduced_motion
-            .map(|reduce| if reduce { "reduce" } else { "no-preference" });
-        let features = [
-            ("prefers-color-scheme", self.scheme()),
-            ("prefers-reduced-motion", motion),
-        ]
-        .map(|(name, value)| json!({ "name": name, "value": value.unwrap_or_default() }));
+        let motion = self.reduced_motion.map(|reduce| if reduce { "reduce" } else { "no-preference" });
+        let features = [("prefers-color-scheme", self.scheme()), ("prefers-reduced-motion", motion)]
+            .map(|(name, value)| json!({ "name": name, "value": value.unwrap_or_default() }));
         let screen = match (self.width, self.height, self.scale, mobile) {
             (None, None, None, false) => ("Emulation.clearDeviceMetricsOverride", json!({})),
             (width, height, scale, _) => (
@@ -80,14 +69,8 @@ impl Emulation {
         };
         [
             screen,
-            (
-                "Emulation.setTouchEmulationEnabled",
-                json!({ "enabled": mobile }),
-            ),
-            (
-                "Emulation.setEmulatedMedia",
-                json!({ "features": features }),
-            ),
+            ("Emulation.setTouchEmulationEnabled", json!({ "enabled": mobile })),
+            ("Emulation.setEmulatedMedia", json!({ "features": features })),
             (
                 "Network.emulateNetworkConditions",
                 json!({
@@ -102,8 +85,7 @@ impl Emulation {
         let parts = [
             self.width.map(|width| format!("width {width}")),
             self.height.map(|height| format!("height {height}")),
-            self.scale
-                .map(|scale| format!("scale {}", Value::from(scale))),
+            self.scale.map(|scale| format!("scale {}", Value::from(scale))),
             flag(self.mobile, "mobile"),
             self.scheme().map(str::to_owned),
             flag(self.reduced_motion, "reduced motion"),
@@ -117,57 +99,24 @@ impl Emulation {
 }
 
 pub async fn emulate(permit: &Permit, params: Emulate) -> Result<Reply> {
-    let Emulate {
-        width,
-        height,
-        scale,
-        mobile,
-        color_scheme,
-        reduced_motion,
-        offline,
-        ..
-    } = params;
-    if [width, height]
-        .iter()
-        .flatten()
-        .any(|side| !(1..=MAX_SIDE).contains(side))
-    {
-        return Err(Error::new(
-            Code::BadRequest,
-            format!("width and height must be from 1 to {MAX_SIDE}"),
-        ));
+    let Emulate { width, height, scale, mobile, color_scheme, reduced_motion, offline, .. } = params;
+    if [width, height].iter().flatten().any(|side| !(1..=MAX_SIDE).contains(side)) {
+        return Err(Error::new(Code::BadRequest, format!("width and height must be from 1 to {MAX_SIDE}")));
     }
     if scale.is_some_and(|scale| !(0.25..=4.0).contains(&scale)) {
         return Err(Error::new(Code::BadRequest, "scale must be from 0.25 to 4"));
     }
     let (tab, session) = (permit.tab(), permit.debugger().await?);
-    let mut wanted = Emulation {
-        width,
-        height,
-        scale,
-        mobile,
-        color_scheme,
-        reduced_motion,
-        offline,
-    };
+    let mut wanted = Emulation { width, height, scale, mobile, color_scheme, reduced_motion, offline };
     let is_on = wanted != Emulation::default();
     if is_on {
-        wanted = wanted.over(
-            EMULATED
-                .with_borrow(|all| all.get(&tab).cloned())
-                .unwrap_or_default(),
-        );
+        wanted = wanted.over(EMULATED.with_borrow(|all| all.get(&tab).cloned()).unwrap_or_default());
         debugger::linger(tab, LINGER_MS);
     }
     let _drawing = keep_drawing(tab);
     with_effects(permit, async {
         EMULATED.with_borrow_mut(|all| all.insert(tab, wanted.clone()));
-        try_join_all(
-            wanted
-                .commands()
-                .map(|(method, params)| session.send::<Json>(method, params)),
-        )
-        .await?;
+        try_join_all(wanted.commands().map(|(method, params)| session.send::<Json>(method, params))).await?;
         // A page hears of a new size or preference when it next draws.
         permit.probe::<Json>("drawn", json!({})).await?;
         Ok(wanted.describe())

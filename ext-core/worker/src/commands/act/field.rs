@@ -56,10 +56,7 @@ pub struct Entry {
 
 impl Field {
     pub async fn of(element: &Element) -> Result<Self> {
-        element
-            .permit
-            .probe("field", json!({ "node": element.node }))
-            .await
+        element.permit.probe("field", json!({ "node": element.node })).await
     }
 
     /// `None` if the page has since taken the field away.
@@ -80,20 +77,13 @@ impl Field {
 
     pub fn takes_text(&self) -> bool {
         self.is_multiline()
-            || matches!(
-                self.kind.as_str(),
-                "text" | "search" | "email" | "url" | "tel" | "password" | "number"
-            )
+            || matches!(self.kind.as_str(), "text" | "search" | "email" | "url" | "tel" | "password" | "number")
     }
 
     /// One of this system's shortcuts, which editors bind for themselves.
     pub fn shortcut(&self, usual: &str, on_mac: &str) -> Vec<Stroke> {
         let chord = if self.mac { on_mac } else { usual }.parse::<Chord>();
-        chord
-            .iter()
-            .map(Chord::strokes)
-            .flat_map(|(down, up)| [down, up].concat())
-            .collect()
+        chord.iter().map(Chord::strokes).flat_map(|(down, up)| [down, up].concat()).collect()
     }
 
     /// Gets the person's yes before `payload` is written to a secret field.
@@ -106,24 +96,14 @@ impl Field {
 }
 
 /// Below `full`, asks the person for this one payload in this one field.
-pub async fn confirm(
-    element: &Element,
-    node: u32,
-    files: Vec<(String, usize)>,
-    payload: &[&str],
-) -> Result<()> {
+pub async fn confirm(element: &Element, node: u32, files: Vec<(String, usize)>, payload: &[&str]) -> Result<()> {
     let permit = &element.permit;
     if permit.level() >= Level::Full {
         return Ok(());
     }
-    let digest = payload.iter().fold(
-        Sha256::new().chain_update(permit.call().method),
-        |digest, part| {
-            digest
-                .chain_update(part.len().to_le_bytes())
-                .chain_update(part)
-        },
-    );
+    let digest = payload.iter().fold(Sha256::new().chain_update(permit.call().method), |digest, part| {
+        digest.chain_update(part.len().to_le_bytes()).chain_update(part)
+    });
     let confirmation = Confirmation {
         place: permit.place(),
         document: permit.document(),
@@ -150,33 +130,17 @@ impl Action {
         self.aim(element, Purpose::Keys).await?;
         self.ready(&element.permit).await?;
         let args = json!({ "node": element.node, "stamp": element.stamp, "caret": caret });
-        match element
-            .permit
-            .probe::<String>("focus", args)
-            .await?
-            .as_str()
-        {
+        match element.permit.probe::<String>("focus", args).await?.as_str() {
             "taken" => Ok(()),
-            "readonly" => Err(Error::new(
-                Code::Disabled,
-                format!("{} is read-only", element.label()),
-            )
-            .hint("click it to open its picker, and choose there")),
-            _ => Err(Error::new(
-                Code::Disabled,
-                format!("{} does not take the focus", element.label()),
-            )
-            .hint("click it instead")),
+            "readonly" => Err(Error::new(Code::Disabled, format!("{} is read-only", element.label()))
+                .hint("click it to open its picker, and choose there")),
+            _ => Err(Error::new(Code::Disabled, format!("{} does not take the focus", element.label()))
+                .hint("click it instead")),
         }
     }
 
     /// Sends keys to an element that has the focus.
-    pub(super) async fn keys(
-        &self,
-        element: &Element,
-        keys: Keys,
-        strokes: &[Stroke],
-    ) -> Result<()> {
+    pub(super) async fn keys(&self, element: &Element, keys: Keys, strokes: &[Stroke]) -> Result<()> {
         match self.keys_in(element, element.node, keys, strokes).await? {
             true => Ok(()),
             false => Err(lost(element)),
@@ -185,23 +149,14 @@ impl Action {
 
     /// Sends keys to `node` in an element's document, or with 0 to whatever has the focus there.
     /// If the focus is in another document, it sends nothing and returns false.
-    pub(super) async fn keys_in(
-        &self,
-        element: &Element,
-        node: u32,
-        keys: Keys,
-        strokes: &[Stroke],
-    ) -> Result<bool> {
+    pub(super) async fn keys_in(&self, element: &Element, node: u32, keys: Keys, strokes: &[Stroke]) -> Result<bool> {
         let (document, label) = (&element.permit, element.label());
         let args = json!({
             "node": node, "strict": keys.strict,
             "secret": keys.secret || document.level() >= Level::Full,
         });
-        let ((), is_here) = futures::future::try_join(
-            self.ready(document),
-            document.probe::<bool>("guardKeys", args),
-        )
-        .await?;
+        let ((), is_here) =
+            futures::future::try_join(self.ready(document), document.probe::<bool>("guardKeys", args)).await?;
         if !is_here {
             return Ok(false);
         }
@@ -213,24 +168,17 @@ impl Action {
             None if verdict.landed == 0 => Err(Action::unconfirmed("the key")),
             None => Ok(true),
             Some(Fault::Missed) => Err(lost(element)),
-            Some(Fault::Stale) => Err(Error::new(
-                Code::StaleRef,
-                format!("{label} changed, so keys were held back"),
-            )
-            .hint("take a new snapshot")),
-            Some(Fault::Secret) => Err(Error::new(
-                Code::Denied,
-                "the focus moved to a secret field, so keys were held back",
-            )
-            .hint("name that field as the target")),
+            Some(Fault::Stale) => Err(Error::new(Code::StaleRef, format!("{label} changed, so keys were held back"))
+                .hint("take a new snapshot")),
+            Some(Fault::Secret) => {
+                Err(Error::new(Code::Denied, "the focus moved to a secret field, so keys were held back")
+                    .hint("name that field as the target"))
+            }
         }
     }
 }
 
 fn lost(element: &Element) -> Error {
-    let message = format!(
-        "the page moved the focus from {}, so keys were held back",
-        element.label()
-    );
+    let message = format!("the page moved the focus from {}, so keys were held back", element.label());
     Error::new(Code::ValueRejected, message).hint("look at the page")
 }

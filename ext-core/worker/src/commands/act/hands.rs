@@ -8,8 +8,7 @@ use tablatch_input::{Point, Stroke};
 use super::action::Action;
 use crate::{Result, chrome::Json, debugger::Session, gate::Permit};
 
-const SYNTHETIC: &str =
-    "the debugger is unavailable here, so the events were synthetic; some pages ignore those";
+const SYNTHETIC: &str = "the debugger is unavailable here, so the events were synthetic; some pages ignore those";
 
 /// What the probe's guard saw of one step's input.
 #[derive(Deserialize)]
@@ -31,26 +30,15 @@ pub enum Fault {
 impl Action {
     /// Sends all of `strokes` together, so that a stop never leaves a key or a button held.
     /// `shift` takes a point in the top viewport to one in `document`.
-    pub(super) async fn send(
-        &self,
-        document: &Permit,
-        strokes: &[Stroke],
-        shift: Point,
-    ) -> Result<()> {
+    pub(super) async fn send(&self, document: &Permit, strokes: &[Stroke], shift: Point) -> Result<()> {
         // A move is delivered with the next frame, unless a press follows it.
         if matches!(strokes.last(), Some(Stroke::Move(_))) {
             self.draw();
         }
         let resume = match document.debugger().await {
             Ok(session) => {
-                let sent = strokes
-                    .iter()
-                    .map(|stroke| session.send::<Json>(stroke.method(), stroke.params()));
-                match join_all(Vec::from_iter(sent))
-                    .await
-                    .into_iter()
-                    .find_map(Result::err)
-                {
+                let sent = strokes.iter().map(|stroke| session.send::<Json>(stroke.method(), stroke.params()));
+                match join_all(Vec::from_iter(sent)).await.into_iter().find_map(Result::err) {
                     None => return Ok(()),
                     // A password manager's frame appears on focus, and so between a press and its release.
                     Some(error) if Session::is_unavailable(&error) => true,

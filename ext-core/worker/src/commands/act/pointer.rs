@@ -21,23 +21,9 @@ use crate::{
     view::{self, Element},
 };
 
-const LEFT: Mouse = Mouse {
-    at: tablatch_input::Point { x: 0.0, y: 0.0 },
-    button: MouseButton::Left,
-    modifiers: 0,
-};
+const LEFT: Mouse = Mouse { at: tablatch_input::Point { x: 0.0, y: 0.0 }, button: MouseButton::Left, modifiers: 0 };
 
-pub async fn click(
-    permit: &Permit,
-    Click {
-        target,
-        button,
-        count,
-        modifiers,
-        checked,
-        ..
-    }: Click,
-) -> Result<Reply> {
+pub async fn click(permit: &Permit, Click { target, button, count, modifiers, checked, .. }: Click) -> Result<Reply> {
     let count = count.unwrap_or(1);
     if !(1..=3).contains(&count) {
         return Err(Error::new(Code::BadRequest, "count must be 1, 2 or 3"));
@@ -62,26 +48,14 @@ pub async fn click(
         let element = view::resolve(permit, &target, Level::Act).await?;
         let name = aim::name(&element, &target);
         if let Some(checked) = checked {
-            return action
-                .set_checked(&element, &Field::of(&element).await?, &name, checked)
-                .await;
+            return action.set_checked(&element, &Field::of(&element).await?, &name, checked).await;
         }
         if element.tag == "select" {
             action.note("the browser draws this list outside the page: use select");
         }
         let done = format!("{verb} {name}");
         action.attempts(done.clone());
-        action
-            .click_with(
-                &element,
-                Mouse {
-                    button,
-                    modifiers,
-                    ..LEFT
-                },
-                count,
-            )
-            .await?;
+        action.click_with(&element, Mouse { button, modifiers, ..LEFT }, count).await?;
         Ok(done)
     };
     action.run(work.boxed_local()).await
@@ -93,16 +67,8 @@ pub async fn hover(permit: &Permit, Hover { target, .. }: Hover) -> Result<Reply
         let element = view::resolve(permit, &target, Level::Act).await?;
         let aim = action.aim(&element, Purpose::Point).await?;
         // Some libraries believe in a pointer only once it has moved over the element.
-        let nearby = tablatch_input::Point {
-            x: aim.at.x + 0.25,
-            ..aim.at
-        };
-        let strokes = [nearby, aim.at].map(|at| {
-            Stroke::Move(Mouse {
-                at,
-                ..Mouse::default()
-            })
-        });
+        let nearby = tablatch_input::Point { x: aim.at.x + 0.25, ..aim.at };
+        let strokes = [nearby, aim.at].map(|at| Stroke::Move(Mouse { at, ..Mouse::default() }));
         action.ready(&element.permit).await?;
         for stroke in strokes {
             action.send(&element.permit, &[stroke], aim.shift).await?;
@@ -125,22 +91,10 @@ impl Action {
                 mouse = in_place_of_middle(element, aim.link).await?;
             }
             self.ready(&element.permit).await?;
-            self.send(
-                &element.permit,
-                &Mouse {
-                    at: aim.at,
-                    ..mouse
-                }
-                .clicks(count),
-                aim.shift,
-            )
-            .await?;
+            self.send(&element.permit, &Mouse { at: aim.at, ..mouse }.clicks(count), aim.shift).await?;
 
             let documents = aim::documents(element);
-            let verdicts: Result<Vec<_>> = join_all(documents.map(hands::verdict))
-                .await
-                .into_iter()
-                .collect();
+            let verdicts: Result<Vec<_>> = join_all(documents.map(hands::verdict)).await.into_iter().collect();
             let verdicts = verdicts?;
             let Some(Some(own)) = verdicts.first() else {
                 self.note("the page was gone before it could confirm the click");
@@ -148,12 +102,7 @@ impl Action {
             };
             let label = element.label();
             match (own.landed, own.fault) {
-                (0, _)
-                    if verdicts
-                        .iter()
-                        .flatten()
-                        .all(|verdict| verdict.fault.is_none()) =>
-                {
+                (0, _) if verdicts.iter().flatten().all(|verdict| verdict.fault.is_none()) => {
                     return Err(Action::unconfirmed("the click"));
                 }
                 // The guard kept all of it from the page, so another try is not a second click.
@@ -165,12 +114,14 @@ impl Action {
                     ));
                 }
                 (_, Some(Fault::Stale)) => {
-                    return Err(Error::new(Code::StaleRef, format!("{label} changed while the button was down, so the click was not finished")).hint("take a new snapshot"));
+                    return Err(Error::new(
+                        Code::StaleRef,
+                        format!("{label} changed while the button was down, so the click was not finished"),
+                    )
+                    .hint("take a new snapshot"));
                 }
                 (landed, _) if landed < u32::from(count) => {
-                    self.note(
-                        "the element moved away, so it took fewer clicks than were asked for",
-                    );
+                    self.note("the element moved away, so it took fewer clicks than were asked for");
                     return Ok(());
                 }
                 _ => return Ok(()),
@@ -190,10 +141,7 @@ impl Action {
         let Some(checked) = field.checked else {
             return Err(Error::new(
                 Code::BadRequest,
-                format!(
-                    "{} is not a checkbox, radio button or switch",
-                    element.label()
-                ),
+                format!("{} is not a checkbox, radio button or switch", element.label()),
             ));
         };
         if checked == wanted && !field.mixed {
@@ -201,8 +149,7 @@ impl Action {
         }
         if !wanted && element.role == "radio" {
             return Err(
-                Error::new(Code::ValueRejected, format!("{name} is a radio button"))
-                    .hint("check another in its group"),
+                Error::new(Code::ValueRejected, format!("{name} is a radio button")).hint("check another in its group")
             );
         }
         self.attempts(format!("clicked {name}"));
@@ -216,10 +163,7 @@ impl Action {
                 None => return Ok(format!("clicked {name}, which then left the page")),
             }
         }
-        Err(Error::new(
-            Code::ValueRejected,
-            format!("{name} was clicked, and the page did not leave it {state}"),
-        ))
+        Err(Error::new(Code::ValueRejected, format!("{name} was clicked, and the page did not leave it {state}")))
     }
 }
 
@@ -231,10 +175,6 @@ async fn in_place_of_middle(element: &Element, is_link: bool) -> Result<Mouse> {
             "a middle click can paste from the person's clipboard, so off a link it needs full",
         ));
     }
-    let modifiers = if Field::of(element).await?.mac {
-        META
-    } else {
-        CONTROL
-    };
+    let modifiers = if Field::of(element).await?.mac { META } else { CONTROL };
     Ok(Mouse { modifiers, ..LEFT })
 }

@@ -22,36 +22,24 @@ impl Action {
         }
         if let Some(failure) = self.watch.get(|seen| seen.failure.clone()) {
             if self.navigates.get() {
-                return Err(Error::new(
-                    Code::PageError,
-                    format!("the page failed to load: {failure}"),
-                )
-                .hint("check the address and that its server is running"));
+                return Err(Error::new(Code::PageError, format!("the page failed to load: {failure}"))
+                    .hint("check the address and that its server is running"));
             }
-            return Ok(
-                Reply::new(format!("{done}; the next page failed to load: {failure}"))
-                    .with("navigated", true),
-            );
+            return Ok(Reply::new(format!("{done}; the next page failed to load: {failure}")).with("navigated", true));
         }
         self.permit.call().check()?;
         // The action took place, whatever has become of the page since.
-        let (mut reply, mut lines) =
-            outcome.unwrap_or_else(|error| (Reply::new(""), Lines::Unreadable(error.message)));
+        let (mut reply, mut lines) = outcome.unwrap_or_else(|error| (Reply::new(""), Lines::Unreadable(error.message)));
         let mut head = done;
         match &mut lines {
             Lines::Unreadable(why) => head = format!("{head}; {why}"),
             Lines::Of(lines) => {
-                let is_quiet = reply.text.is_empty()
-                    && downloads.is_empty()
-                    && !reply.data.contains_key("changes");
+                let is_quiet = reply.text.is_empty() && downloads.is_empty() && !reply.data.contains_key("changes");
                 if is_quiet && !self.chooser.get() && !contain::has_opened_tabs(self.permit.tab()) {
                     head.push_str("; nothing changed");
                 }
                 if !lines.is_empty() {
-                    let page = reply
-                        .text
-                        .split_once("<page>\n")
-                        .and_then(|(_, rest)| rest.rsplit_once("</page>"));
+                    let page = reply.text.split_once("<page>\n").and_then(|(_, rest)| rest.rsplit_once("</page>"));
                     let more = fence(&lines.join("\n"));
                     reply.text = match page {
                         // One fence holds all that comes from the page.
@@ -78,9 +66,7 @@ impl Action {
         let mut outcome = self.outcome(true).await;
         // Observers and the browser's own tasks run when the page draws. "Nothing changed" waits for them.
         if self.drawing.get().is_none()
-            && outcome
-                .as_ref()
-                .is_ok_and(|(reply, _)| reply.text.is_empty() && reply.data.is_empty())
+            && outcome.as_ref().is_ok_and(|(reply, _)| reply.text.is_empty() && reply.data.is_empty())
         {
             let _ = self.drawn(&self.permit).await;
             self.settled.set(false);
@@ -111,34 +97,18 @@ impl Action {
             };
             return Ok((Reply::new(""), Lines::Unreadable(why.to_owned())));
         };
-        let (reply, mut lines) = match self
-            .before
-            .take()
-            .filter(|_| permit.document() == self.permit.document())
-        {
+        let (reply, mut lines) = match self.before.take().filter(|_| permit.document() == self.permit.document()) {
             Some(before) => {
                 let changes = before.changes(&permit).await;
                 self.before.replace(Some(before));
                 let lines = [self.invalid.take(), changes?.lines].concat();
-                (
-                    Reply::new("").with(
-                        "changes",
-                        Some(lines.clone()).filter(|lines| !lines.is_empty()),
-                    ),
-                    lines,
-                )
+                (Reply::new("").with("changes", Some(lines.clone()).filter(|lines| !lines.is_empty())), lines)
             }
-            None => (
-                view::snapshot(&permit).await?.with("navigated", !stayed),
-                Vec::new(),
-            ),
+            None => (view::snapshot(&permit).await?.with("navigated", !stayed), Vec::new()),
         };
         let problems = record::since(&permit, self.mark);
         lines.extend(problems.iter().cloned());
-        Ok((
-            reply.with("problems", Some(problems).filter(|all| !all.is_empty())),
-            Lines::Of(lines),
-        ))
+        Ok((reply.with("problems", Some(problems).filter(|all| !all.is_empty())), Lines::Of(lines)))
     }
 }
 

@@ -47,13 +47,8 @@ impl Action {
     pub(super) async fn settle(&self) -> Result<()> {
         let mut page = (0, time::now());
         while !self.settled.get() {
-            let (pending, arrivals, endings) = self.watch.get(|seen| {
-                (
-                    seen.activity.pending(),
-                    seen.activity.arrivals(),
-                    seen.activity.endings(),
-                )
-            });
+            let (pending, arrivals, endings) =
+                self.watch.get(|seen| (seen.activity.pending(), seen.activity.arrivals(), seen.activity.endings()));
             if arrivals != page.0 {
                 page = (arrivals, time::now());
             }
@@ -63,15 +58,12 @@ impl Action {
                 Some(pending) => self.wait_out(pending, left).await,
                 None => {
                     let moved = self.watch.until(|seen| {
-                        seen.activity.pending() == Some(Pending::Navigation)
-                            || seen.activity.arrivals() != arrivals
+                        seen.activity.pending() == Some(Pending::Navigation) || seen.activity.arrivals() != arrivals
                     });
                     time::race(self.calm(arrivals, left), moved.map(Ok)).await?;
                     let is_over = self.watch.get(|seen| {
                         let now = &seen.activity;
-                        now.pending().is_none()
-                            && now.arrivals() == arrivals
-                            && (now.endings() == endings || left == 0)
+                        now.pending().is_none() && now.arrivals() == arrivals && (now.endings() == endings || left == 0)
                     });
                     self.settled.set(is_over);
                 }
@@ -95,9 +87,7 @@ impl Action {
         if pending == Pending::Answers {
             self.draw();
         }
-        let over = self
-            .watch
-            .until(|seen| seen.activity.pending() != Some(pending));
+        let over = self.watch.until(|seen| seen.activity.pending() != Some(pending));
         let late = self.permit.call().sleep(self.affordable(ms));
         if time::race(over.map(|()| false), late.map(|()| true)).await {
             self.watch.update(|seen| seen.activity.give_up(pending));
@@ -131,7 +121,10 @@ impl Action {
         for document in documents {
             let ask = || {
                 let drawing = self.drawing.get().is_some();
-                document.probe::<Calm>("settle", json!({ "cap": left, "short": SHORT_TIMER_MS, "long": LONG_TIMER_MS, "drawing": drawing }))
+                document.probe::<Calm>(
+                    "settle",
+                    json!({ "cap": left, "short": SHORT_TIMER_MS, "long": LONG_TIMER_MS, "drawing": drawing }),
+                )
             };
             let mut calm = ask().await;
             if calm.as_ref().is_ok_and(|calm| calm.waits) {
@@ -139,22 +132,14 @@ impl Action {
                 calm = ask().await;
             }
             match calm {
-                Ok(Calm {
-                    busy,
-                    leaving,
-                    chooser,
-                    invalid,
-                    ..
-                }) => {
+                Ok(Calm { busy, leaving, chooser, invalid, .. }) => {
                     self.chooser.set(chooser);
                     self.note_invalid(&document, invalid).await;
                     if busy {
                         self.note(BUSY);
                     }
                     self.watch.update(|seen| {
-                        leaving
-                            .iter()
-                            .for_each(|url| seen.activity.announce(Some(url)));
+                        leaving.iter().for_each(|url| seen.activity.announce(Some(url)));
                         seen.destinations.extend(leaving);
                     });
                 }

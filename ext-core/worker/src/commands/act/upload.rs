@@ -36,16 +36,8 @@ struct Input {
 }
 
 fn media_type(file: &File) -> &str {
-    let extension = file
-        .name
-        .rsplit_once('.')
-        .map_or("", |(_, extension)| extension);
-    let known = || {
-        TYPES
-            .split(' ')
-            .skip_while(|word| !word.eq_ignore_ascii_case(extension))
-            .nth(1)
-    };
+    let extension = file.name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let known = || TYPES.split(' ').skip_while(|word| !word.eq_ignore_ascii_case(extension)).nth(1);
     file.mime.as_deref().or_else(known).unwrap_or_default()
 }
 
@@ -61,53 +53,27 @@ fn measure(file: &mut File) -> Result<usize> {
     if file.base64.contains('\n') || file.base64.contains(' ') {
         file.base64.retain(|c| !c.is_ascii_whitespace());
     }
-    let sizes = file
-        .base64
-        .as_bytes()
-        .chunks(PARCEL)
-        .map(|part| STANDARD.decode(part).map(|bytes| bytes.len()));
-    sizes.sum::<Result<_, _>>().map_err(|_| {
-        Error::new(
-            Code::BadRequest,
-            format!("the content of {name} is not base64"),
-        )
-    })
+    let sizes = file.base64.as_bytes().chunks(PARCEL).map(|part| STANDARD.decode(part).map(|bytes| bytes.len()));
+    sizes
+        .sum::<Result<_, _>>()
+        .map_err(|_| Error::new(Code::BadRequest, format!("the content of {name} is not base64")))
 }
 
-pub async fn upload(
-    permit: &Permit,
-    Upload {
-        target, mut files, ..
-    }: Upload,
-) -> Result<Reply> {
+pub async fn upload(permit: &Permit, Upload { target, mut files, .. }: Upload) -> Result<Reply> {
     if !(1..=MAX_FILES).contains(&files.len()) {
-        return Err(Error::new(
-            Code::BadRequest,
-            format!("upload takes 1 to {MAX_FILES} files"),
-        ));
+        return Err(Error::new(Code::BadRequest, format!("upload takes 1 to {MAX_FILES} files")));
     }
     let sizes: Vec<usize> = files.iter_mut().map(measure).collect::<Result<_>>()?;
     if sizes.iter().sum::<usize>() > MAX_UPLOAD_BYTES {
-        return Err(Error::new(
-            Code::TooLarge,
-            "the files may be up to 50 MB in all",
-        ));
+        return Err(Error::new(Code::TooLarge, "the files may be up to 50 MB in all"));
     }
     let action = Action::new(permit);
     let work = async {
         let element = view::resolve(permit, &target, Level::Act).await?;
         let name = aim::name(&element, &target);
         let is_input = takes(&action, &element, &name, &files).await?;
-        let listing = files
-            .iter()
-            .map(|file| file.name.clone())
-            .zip(sizes.iter().copied())
-            .collect();
-        let payload = Vec::from_iter(
-            files
-                .iter()
-                .flat_map(|file| [&file.name, media_type(file), &file.base64]),
-        );
+        let listing = files.iter().map(|file| file.name.clone()).zip(sizes.iter().copied()).collect();
+        let payload = Vec::from_iter(files.iter().flat_map(|file| [&file.name, media_type(file), &file.base64]));
         field::confirm(&element, element.node, listing, &payload).await?;
         action.attempts(format!("was giving files to {name}"));
         if !is_input {
@@ -120,54 +86,31 @@ pub async fn upload(
                 let part = &file.base64[start..file.base64.len().min(start + PARCEL)];
                 element
                     .permit
-                    .probe::<Json>(
-                        "parcel",
-                        json!({ "file": index, "first": index + start == 0, "base64": part }),
-                    )
+                    .probe::<Json>("parcel", json!({ "file": index, "first": index + start == 0, "base64": part }))
                     .await?;
             }
         }
         action.ready(&element.permit).await?;
-        let kinds = Vec::from_iter(
-            files
-                .iter()
-                .map(|file| json!({ "name": file.name, "type": media_type(file) })),
-        );
-        if unless_gone(
-            element
-                .permit
-                .probe("deliver", json!({ "node": element.node, "files": kinds }))
-                .await,
-        )? == Some(false)
+        let kinds = Vec::from_iter(files.iter().map(|file| json!({ "name": file.name, "type": media_type(file) })));
+        if unless_gone(element.permit.probe("deliver", json!({ "node": element.node, "files": kinds })).await)?
+            == Some(false)
         {
             return Err(rejected(format!("{name} was clicked, and neither opened a file chooser nor took a drop"))
                 .hint("name the file input itself; a selector such as input[type=file] reaches a hidden one"));
         }
-        let given = files
-            .iter()
-            .zip(&sizes)
-            .map(|(file, size)| format!("{} ({size} bytes)", quote(&file.name, 80)));
-        Ok(format!(
-            "gave {} to {name}",
-            Vec::from_iter(given).join(", ")
-        ))
+        let given = files.iter().zip(&sizes).map(|(file, size)| format!("{} ({size} bytes)", quote(&file.name, 80)));
+        Ok(format!("gave {} to {name}", Vec::from_iter(given).join(", ")))
     };
     action.run(work.boxed_local()).await
 }
 
 /// Whether the element stands for a file input. Fails if that input cannot take so many files.
 async fn takes(action: &Action, element: &Element, name: &str, files: &[File]) -> Result<bool> {
-    match element
-        .permit
-        .probe("fileInput", json!({ "node": element.node }))
-        .await?
-    {
-        Some(Input { disabled: true, .. }) => {
-            Err(Error::new(Code::Disabled, format!("{name} is disabled")))
+    match element.permit.probe("fileInput", json!({ "node": element.node })).await? {
+        Some(Input { disabled: true, .. }) => Err(Error::new(Code::Disabled, format!("{name} is disabled"))),
+        Some(Input { multiple: false, .. }) if files.len() > 1 => {
+            Err(rejected(format!("{name} takes one file at a time")))
         }
-        Some(Input {
-            multiple: false, ..
-        }) if files.len() > 1 => Err(rejected(format!("{name} takes one file at a time"))),
         Some(Input { accept, .. }) => {
             if !files.iter().all(|file| is_accepted(file, &accept)) {
                 action.note("the field asks for another type of file, so the site may turn this away");

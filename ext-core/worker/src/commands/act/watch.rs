@@ -68,10 +68,7 @@ impl Watch {
         ] {
             let shared = shared.clone();
             listeners.push(chrome::listen(name, move |args| {
-                if let Some(event) = args
-                    .get::<navigation::Event>(0)
-                    .filter(|event| event.tab_id == tab)
-                {
+                if let Some(event) = args.get::<navigation::Event>(0).filter(|event| event.tab_id == tab) {
                     shared.update(|seen| seen.navigation(name, event));
                 }
             }));
@@ -91,10 +88,7 @@ impl Watch {
             let shared = shared.clone();
             move |_| shared.changed.raise()
         }));
-        Self {
-            shared,
-            _listeners: listeners,
-        }
+        Self { shared, _listeners: listeners }
     }
 
     pub fn open(&self) {
@@ -195,37 +189,22 @@ impl Seen {
                 }
             }
             "Page.downloadWillBegin" => {
-                self.downloading
-                    .push(event.params.parse::<Destination>()?.url);
+                self.downloading.push(event.params.parse::<Destination>()?.url);
                 self.activity.divert();
             }
             "Network.requestWillBeSent" if event.child.is_some() && !self.in_frame => {}
             "Network.requestWillBeSent" => {
-                let Network {
-                    request_id,
-                    kind,
-                    initiator,
-                    request,
-                    redirect_response,
-                } = network()?;
+                let Network { request_id, kind, initiator, request, redirect_response } = network()?;
                 if let Some((from, to)) = redirect_response.zip(request) {
                     self.activity.redirect(&from.url, &to.url);
                 }
-                let mut callers = initiator?
-                    .stack
-                    .into_iter()
-                    .flat_map(|stack| stack.call_frames);
+                let mut callers = initiator?.stack.into_iter().flat_map(|stack| stack.call_frames);
                 if matches!(kind.as_str(), "Fetch" | "XHR" | "Script" | "Stylesheet") {
-                    self.activity.request(
-                        &request_id,
-                        callers.any(|caller| caller.function_name == TRACKER),
-                    );
+                    self.activity.request(&request_id, callers.any(|caller| caller.function_name == TRACKER));
                 }
             }
             "Network.responseReceived" => self.activity.answer(&network()?.request_id),
-            "Network.loadingFinished" | "Network.loadingFailed" => {
-                self.activity.finish(&network()?.request_id)
-            }
+            "Network.loadingFinished" | "Network.loadingFailed" => self.activity.finish(&network()?.request_id),
             _ => {}
         }
         Some(())

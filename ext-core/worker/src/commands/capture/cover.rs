@@ -55,11 +55,7 @@ struct Move {
 }
 
 /// Runs `capture` under cover. Also says how many elements were covered.
-pub async fn covered<T>(
-    permit: &Permit,
-    medium: Medium,
-    capture: impl AsyncFn() -> Result<T>,
-) -> Result<(T, usize)> {
+pub async fn covered<T>(permit: &Permit, medium: Medium, capture: impl AsyncFn() -> Result<T>) -> Result<(T, usize)> {
     let (tab, is_tidy) = (permit.tab(), Rc::new(Cell::new(false)));
     let was_tidied = is_tidy.clone();
     // A call that is stopped has no permit left to take its covers off with.
@@ -74,10 +70,7 @@ pub async fn covered<T>(
         let captured = capture().await;
         let counts = join_all(shown.iter().map(uncover)).await;
         if let Some(count) = counts.into_iter().sum::<Option<usize>>()
-            && moves
-                .borrow()
-                .iter()
-                .all(|moved| is_harmless(moved, &shown))
+            && moves.borrow().iter().all(|moved| is_harmless(moved, &shown))
         {
             is_tidy.set(!is_partial);
             return Ok((captured?, count));
@@ -93,10 +86,7 @@ pub async fn covered<T>(
 
 fn watch(tab: TabId) -> (Rc<RefCell<Vec<Move>>>, [Listener; 2]) {
     let moves = Rc::<RefCell<Vec<Move>>>::default();
-    let events = [
-        "webNavigation.onCommitted",
-        "webNavigation.onHistoryStateUpdated",
-    ];
+    let events = ["webNavigation.onCommitted", "webNavigation.onHistoryStateUpdated"];
     let listeners = events.map(|event| {
         let moves = moves.clone();
         chrome::listen(event, move |args| {
@@ -157,9 +147,7 @@ fn cover(permit: &Permit, medium: Medium) -> LocalBoxFuture<'_, Result<Covered>>
             all.is_partial |= inner.is_partial;
         }
         let ms = permit.call().remaining_ms();
-        let is_drawn: bool = permit
-            .probe("cover", json!({ "open": open, "ms": ms, "medium": medium }))
-            .await?;
+        let is_drawn: bool = permit.probe("cover", json!({ "open": open, "ms": ms, "medium": medium })).await?;
         styled?;
         all.shown.push(permit.clone());
         if !is_drawn {

@@ -21,9 +21,7 @@ impl Proof {
         let Self::Origin(origin) = self else {
             return true;
         };
-        let is_other = |frame: &&Permit| {
-            Site::parse(origin).is_ok_and(|site| !site.same_origin(&frame.place().site))
-        };
+        let is_other = |frame: &&Permit| Site::parse(origin).is_ok_and(|site| !site.same_origin(&frame.place().site));
         uncovered.iter().all(is_other)
     }
 }
@@ -33,12 +31,7 @@ pub async fn prove(frame: &Permit, node: u32) -> Option<Proof> {
     let key = random_hex::<16>();
     let origin: String = frame.probe("expect", json!({ "key": key })).await.ok()?;
     let greeting = json!({ "key": key, "node": node, "origin": origin });
-    if let Some(found) = frame
-        .parent()?
-        .probe::<Option<bool>>("greet", greeting)
-        .await
-        .ok()?
-    {
+    if let Some(found) = frame.parent()?.probe::<Option<bool>>("greet", greeting).await.ok()? {
         return found.then_some(Proof::Direct);
     }
     let arrived: bool = frame.probe("greeted", json!({ "key": key })).await.ok()?;

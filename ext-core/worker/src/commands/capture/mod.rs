@@ -20,8 +20,7 @@ struct Data {
 pub async fn pdf(permit: &Permit, _params: commands::Pdf) -> Result<Reply> {
     let session = permit.debugger().await?;
     // Tags would carry the accessibility tree, which holds what the cover hides.
-    let how =
-        json!({ "printBackground": true, "preferCSSPageSize": true, "generateTaggedPDF": false });
+    let how = json!({ "printBackground": true, "preferCSSPageSize": true, "generateTaggedPDF": false });
     let print = async || session.send("Page.printToPDF", how.clone()).await;
     let (Data { data }, masked) = cover::covered(permit, cover::Medium::Print, print).await?;
     let bytes = data.len() / 4 * 3;
@@ -37,8 +36,5 @@ fn file_reply(mut text: String, masked: usize, base64: String, mime: &str) -> Re
     if masked > 0 {
         text += &format!("; {masked} masked (secret fields, frames without access)");
     }
-    Reply::new(text)
-        .with("base64", base64)
-        .with("mime", mime)
-        .with("masked", masked)
+    Reply::new(text).with("base64", base64).with("mime", mime).with("masked", masked)
 }

@@ -84,18 +84,11 @@ pub async fn screenshot(permit: &Permit, params: commands::Screenshot) -> Result
             drawn.await?;
         }
         // The browser waits for as long as a style sheet or script holds the first paint back.
-        let patience = if screen.blank {
-            FIRST_PAINT_MS
-        } else {
-            u64::MAX
-        };
+        let patience = if screen.blank { FIRST_PAINT_MS } else { u64::MAX };
         let image = time::within(patience, photograph(&session, &screen, area)).await;
         image.ok_or_else(|| {
-            Error::new(
-                Code::PageError,
-                "the page is still loading, and has not been drawn yet",
-            )
-            .hint("network shows what it waits for")
+            Error::new(Code::PageError, "the page is still loading, and has not been drawn yet")
+                .hint("network shows what it waits for")
         })?
     })
     .await?;
@@ -140,12 +133,7 @@ async fn area_of(element: &Element, screen: &Screen) -> Result<Rect> {
         let message = format!("{} takes up no room on the page", element.label());
         return Err(Error::new(Code::Covered, message).hint("photograph what holds it"));
     }
-    Ok(Rect {
-        x,
-        y,
-        width: right - x,
-        height: bottom - y,
-    })
+    Ok(Rect { x, y, width: right - x, height: bottom - y })
 }
 
 async fn photograph(session: &Session, screen: &Screen, area: Rect) -> Result<Image> {
@@ -160,22 +148,17 @@ async fn photograph(session: &Session, screen: &Screen, area: Rect) -> Result<Im
     // A clip makes the browser lay the page out again, so the plain viewport goes without one.
     if !is_viewport || longest * natural > MAX_SIDE {
         // What must shrink anyway gets a pixel for each CSS pixel, so that points on it can be clicked.
-        let fitting = [natural, 1.0]
-            .into_iter()
-            .find(|it| it * longest <= MAX_SIDE);
+        let fitting = [natural, 1.0].into_iter().find(|it| it * longest <= MAX_SIDE);
         let scale = fitting.unwrap_or((MAX_SIDE - 1.0) / longest) / screen.density;
         let metrics: Metrics = session.send("Page.getLayoutMetrics", json!({})).await?;
         // A clip is measured before the person's zoom, and one under a pixel wide never returns.
         let zoom = metrics.css_visual_viewport.zoom;
-        let [width, height] =
-            [area.width, area.height].map(|side| (side * zoom).max(1.0 / scale).ceil());
-        params["clip"] = json!({ "x": area.x * zoom, "y": area.y * zoom, "width": width, "height": height, "scale": scale });
+        let [width, height] = [area.width, area.height].map(|side| (side * zoom).max(1.0 / scale).ceil());
+        params["clip"] =
+            json!({ "x": area.x * zoom, "y": area.y * zoom, "width": width, "height": height, "scale": scale });
     }
-    let Data { data } = session
-        .send("Page.captureScreenshot", params.clone())
-        .await?;
-    let size =
-        png_size(&data).ok_or_else(|| Error::new(Code::PageError, "the browser drew no image"))?;
+    let Data { data } = session.send("Page.captureScreenshot", params.clone()).await?;
+    let size = png_size(&data).ok_or_else(|| Error::new(Code::PageError, "the browser drew no image"))?;
     let (base64, mime) = if data.len() > MAX_PNG_CHARS {
         params["format"] = "jpeg".into();
         let Data { data } = session.send("Page.captureScreenshot", params).await?;
@@ -183,12 +166,7 @@ async fn photograph(session: &Session, screen: &Screen, area: Rect) -> Result<Im
     } else {
         (data, "image/png")
     };
-    Ok(Image {
-        base64,
-        mime,
-        size,
-        area,
-    })
+    Ok(Image { base64, mime, size, area })
 }
 
 /// The width and height, which follow the signature and the first chunk's length and name.

@@ -26,11 +26,7 @@ struct Scrolled {
 }
 
 fn pixels(text: &str) -> Option<f64> {
-    text.trim()
-        .trim_end_matches("px")
-        .parse()
-        .ok()
-        .filter(|pixels: &f64| pixels.is_finite())
+    text.trim().trim_end_matches("px").parse().ok().filter(|pixels: &f64| pixels.is_finite())
 }
 
 fn distance(by: &str) -> Result<Value> {
@@ -43,11 +39,8 @@ fn distance(by: &str) -> Result<Value> {
         other => {
             let (x, y) = other.split_once(',').unwrap_or(("0", other));
             let bad = || {
-                Error::new(
-                    Code::BadRequest,
-                    format!("by is {}, which is not a distance", quote(by, 40)),
-                )
-                .hint("use pixels (600), \"x,y\", up, down, left or right")
+                Error::new(Code::BadRequest, format!("by is {}, which is not a distance", quote(by, 40)))
+                    .hint("use pixels (600), \"x,y\", up, down, left or right")
             };
             Ok(json!({ "by": pixels(x).zip(pixels(y)).ok_or_else(bad)? }))
         }
@@ -58,10 +51,7 @@ pub async fn scroll(permit: &Permit, params: commands::Scroll) -> Result<Reply> 
     let mut target = params.target.as_deref();
     let mut how = match (params.by.as_deref(), params.to.as_deref().map(str::trim)) {
         (Some(_), Some(_)) => {
-            return Err(Error::new(
-                Code::BadRequest,
-                "scroll takes by or to, not both",
-            ));
+            return Err(Error::new(Code::BadRequest, "scroll takes by or to, not both"));
         }
         (Some(by), None) => distance(by)?,
         // A reversed scroller counts upwards from zero.
@@ -80,9 +70,7 @@ pub async fn scroll(permit: &Permit, params: commands::Scroll) -> Result<Reply> 
     let reveals = how == json!({});
     let element = part(permit, target).await?;
     let home = match &element {
-        Some(frame) if frame.role == "frame" && !reveals => {
-            view::enter(&frame.permit, frame.node, Level::Read).await?
-        }
+        Some(frame) if frame.role == "frame" && !reveals => view::enter(&frame.permit, frame.node, Level::Read).await?,
         Some(element) => {
             (how["node"], how["stamp"]) = (json!(element.node), json!(element.stamp));
             element.permit.clone()
@@ -96,12 +84,7 @@ pub async fn scroll(permit: &Permit, params: commands::Scroll) -> Result<Reply> 
     };
     let (_, before) = on_screen().await?;
     let axis = if how["by"][1] == 0.0 { "x" } else { "y" };
-    let Scrolled {
-        moved,
-        at,
-        end,
-        node,
-    } = home.probe("scroll", how).await?;
+    let Scrolled { moved, at, end, node } = home.probe("scroll", how).await?;
     let (at, end) = (at as i64, end as i64);
     let scroller = match node {
         Some(node) => view::describe(&home, node).await?.reference,
@@ -113,10 +96,7 @@ pub async fn scroll(permit: &Permit, params: commands::Scroll) -> Result<Reply> 
         Some(element) if element.is("unseen") => {
             return Err(Error::new(
                 Code::Covered,
-                format!(
-                    "{} is hidden, so scrolling cannot show it",
-                    element.reference
-                ),
+                format!("{} is hidden, so scrolling cannot show it", element.reference),
             ));
         }
         Some(element) => format!("{} is in view.", element.reference),
@@ -129,8 +109,5 @@ pub async fn scroll(permit: &Permit, params: commands::Scroll) -> Result<Reply> 
         text += " New on screen:\n";
     }
     reply.text = text + &reply.text;
-    Ok(reply
-        .with("moved", moved)
-        .with("position", at)
-        .with("end", end))
+    Ok(reply.with("moved", moved).with("position", at).with("end", end))
 }

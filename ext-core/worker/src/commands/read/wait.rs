@@ -37,35 +37,18 @@ impl Condition<'_> {
         let parts = [
             self.load.map(|_| "the page to load".to_owned()),
             self.url.map(|url| {
-                format!(
-                    "the address {} {}",
-                    if self.leaves_url() {
-                        "to lose"
-                    } else {
-                        "to hold"
-                    },
-                    quote(url, 100)
-                )
+                format!("the address {} {}", if self.leaves_url() { "to lose" } else { "to hold" }, quote(url, 100))
             }),
-            self.target
-                .map(|target| format!("the target {} {verb}", quote(target, 100))),
-            self.text
-                .map(|text| format!("the text {} {verb}", quote(text, 100))),
+            self.target.map(|target| format!("the target {} {verb}", quote(target, 100))),
+            self.text.map(|text| format!("the text {} {verb}", quote(text, 100))),
         ];
-        parts
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join(" and ")
+        parts.into_iter().flatten().collect::<Vec<_>>().join(" and ")
     }
 
     /// If it holds, the target's line or nothing.
     async fn holds(&self, permit: &Permit) -> Result<Option<String>> {
         // Matching the masked address keeps its tokens from being guessed at.
-        if self
-            .url
-            .is_some_and(|url| mask::url(permit.url()).contains(url) == self.leaves_url())
-        {
+        if self.url.is_some_and(|url| mask::url(permit.url()).contains(url) == self.leaves_url()) {
             return Ok(None);
         }
         if let Some(load) = self.load {
@@ -78,11 +61,8 @@ impl Condition<'_> {
             let reading = Reading::of(permit, json!({})).await?;
             let shown = reading.tree().shows(text);
             if !shown && !reading.is_complete() {
-                return Err(Error::new(
-                    Code::TooLarge,
-                    "the page is too large to be searched for text",
-                )
-                .hint("wait for a CSS selector"));
+                return Err(Error::new(Code::TooLarge, "the page is too large to be searched for text")
+                    .hint("wait for a CSS selector"));
             }
             if shown == self.gone {
                 return Ok(None);
@@ -92,21 +72,13 @@ impl Condition<'_> {
             return Ok(Some(String::new()));
         };
         let line = match view::resolve(permit, target, Level::Read).await {
-            Ok(element) => Some(element)
-                .filter(|element| !element.is("unseen"))
-                .map(|element| element.line),
+            Ok(element) => Some(element).filter(|element| !element.is("unseen")).map(|element| element.line),
             Err(error) if error.code == Code::Ambiguous => Some(String::new()),
             Err(error) if error.code == Code::NotFound => None,
-            Err(error) if error.code == Code::StaleRef && self.gone && !Permit::is_gone(&error) => {
-                None
-            }
+            Err(error) if error.code == Code::StaleRef && self.gone && !Permit::is_gone(&error) => None,
             Err(error) => return Err(error),
         };
-        Ok(if self.gone {
-            line.is_none().then(String::new)
-        } else {
-            line
-        })
+        Ok(if self.gone { line.is_none().then(String::new) } else { line })
     }
 
     /// Follows the tab from page to page. One that may not be read is waited out, and raises no request.
@@ -117,9 +89,8 @@ impl Condition<'_> {
             let started = time::now();
             if let Some(permit) = &permit {
                 // Listening starts before looking, so that no change falls between the two.
-                let mut changed = pin!(maybe_done(
-                    permit.probe::<IgnoredAny>("changed", json!({ "ms": LOOK_AGAIN_MS }))
-                ));
+                let mut changed =
+                    pin!(maybe_done(permit.probe::<IgnoredAny>("changed", json!({ "ms": LOOK_AGAIN_MS }))));
                 changed.as_mut().now_or_never();
                 match self.holds(permit).await {
                     Ok(Some(line)) => return Ok(line),
@@ -130,8 +101,7 @@ impl Condition<'_> {
                 }
                 // A page that never rests keeps half of its time for itself.
                 let rest = time::now().saturating_sub(started).clamp(5, LOOK_AGAIN_MS);
-                futures::future::join(time::within(LOOK_AGAIN_MS, changed), time::sleep(rest))
-                    .await;
+                futures::future::join(time::within(LOOK_AGAIN_MS, changed), time::sleep(rest)).await;
             } else {
                 chrome::tabs::get(tab).await?;
                 time::sleep(LOOK_AGAIN_MS).await;
@@ -143,48 +113,20 @@ impl Condition<'_> {
 }
 
 pub async fn wait(permit: &Permit, params: Wait) -> Result<Reply> {
-    let (target, text, url) = (
-        params.target.as_deref(),
-        params.text.as_deref(),
-        params.url.as_deref(),
-    );
-    if [target, text, url]
-        .into_iter()
-        .flatten()
-        .any(|value| value.trim().is_empty())
+    let (target, text, url) = (params.target.as_deref(), params.text.as_deref(), params.url.as_deref());
+    if [target, text, url].into_iter().flatten().any(|value| value.trim().is_empty())
         || (params.gone && target.or(text).or(url).is_none())
     {
         return Err(Error::new(Code::BadRequest, "there is nothing to wait for")
             .hint("give a target, text or url that is not empty"));
     }
-    let load = params
-        .load
-        .or(target.or(text).or(url).is_none().then_some(LoadState::Load));
-    let condition = Condition {
-        target,
-        text,
-        url,
-        load,
-        gone: params.gone,
-    };
-    let timeout = Error::new(
-        Code::Timeout,
-        format!("still waiting for {}", condition.describe()),
-    );
-    let _stall = permit
-        .call()
-        .stall(timeout.hint("take a snapshot to see what is there, or pass a larger timeout_ms"));
+    let load = params.load.or(target.or(text).or(url).is_none().then_some(LoadState::Load));
+    let condition = Condition { target, text, url, load, gone: params.gone };
+    let timeout = Error::new(Code::Timeout, format!("still waiting for {}", condition.describe()));
+    let _stall = permit.call().stall(timeout.hint("take a snapshot to see what is there, or pass a larger timeout_ms"));
     let started = time::now();
     let line = condition.met(permit).await?;
     let waited = time::now().saturating_sub(started);
-    let found = if line.is_empty() {
-        line
-    } else {
-        format!("\n{}", fence(&line))
-    };
-    Ok(Reply::new(format!(
-        "Waited {waited} ms for {}.{found}",
-        condition.describe()
-    ))
-    .with("waited_ms", waited))
+    let found = if line.is_empty() { line } else { format!("\n{}", fence(&line)) };
+    Ok(Reply::new(format!("Waited {waited} ms for {}.{found}", condition.describe())).with("waited_ms", waited))
 }

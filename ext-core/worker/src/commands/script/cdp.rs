@@ -5,7 +5,11 @@ use tablatch_page::quote;
 use tablatch_protocol::{Code, Error, Level, Reply, commands::Cdp};
 
 use super::{bounded, context};
-use crate::{Result, debugger::Session, gate::{Child, Permit}};
+use crate::{
+    Result,
+    debugger::Session,
+    gate::{Child, Permit},
+};
 
 const MAX_CDP_BYTES: usize = 1 << 20;
 
@@ -13,14 +17,8 @@ const MAX_CDP_BYTES: usize = 1 << 20;
 /// when the debugger detaches. Cookies, storage, history, targets, files, navigation, resource
 /// contents, profiles (which outlast a document) and unmasked captures are not among them.
 const CDP_METHODS: &[(&str, &str)] = &[
-    (
-        "Accessibility",
-        "enable disable getFullAXTree getPartialAXTree queryAXTree",
-    ),
-    (
-        "CSS",
-        "enable disable forcePseudoState getComputedStyleForNode getInlineStylesForNode getPlatformFontsForNode",
-    ),
+    ("Accessibility", "enable disable getFullAXTree getPartialAXTree queryAXTree"),
+    ("CSS", "enable disable forcePseudoState getComputedStyleForNode getInlineStylesForNode getPlatformFontsForNode"),
     (
         "DOM",
         "enable disable describeNode focus getAttributes getBoxModel getContentQuads getDocument getOuterHTML querySelector querySelectorAll removeAttribute removeNode resolveNode scrollIntoViewIfNeeded setAttributeValue",
@@ -33,20 +31,11 @@ const CDP_METHODS: &[(&str, &str)] = &[
     ("Network", "emulateNetworkConditions setCacheDisabled"),
     ("Page", "getFrameTree getLayoutMetrics"),
     ("Performance", "enable disable getMetrics"),
-    (
-        "Runtime",
-        "callFunctionOn evaluate getHeapUsage getProperties releaseObject",
-    ),
+    ("Runtime", "callFunctionOn evaluate getHeapUsage getProperties releaseObject"),
 ];
 
 /// These name things anywhere in the renderer's process, which other sites' pages can share.
-const CDP_WIDE_PARAMS: [&str; 5] = [
-    "backendNodeId",
-    "contextId",
-    "executionContextId",
-    "frameId",
-    "uniqueContextId",
-];
+const CDP_WIDE_PARAMS: [&str; 5] = ["backendNodeId", "contextId", "executionContextId", "frameId", "uniqueContextId"];
 
 pub async fn cdp(permit: &Permit, Cdp { method, params, .. }: Cdp) -> Result<Reply> {
     let mut params = params.unwrap_or_default();
@@ -69,28 +58,14 @@ pub async fn cdp(permit: &Permit, Cdp { method, params, .. }: Cdp) -> Result<Rep
         ));
     }
     let rejected = |error: Error| {
-        if error.code == Code::Internal {
-            Error {
-                code: Code::BadRequest,
-                ..error
-            }
-        } else {
-            error
-        }
+        if error.code == Code::Internal { Error { code: Code::BadRequest, ..error } } else { error }
     };
-    Ok(bounded(
-        &result.map_err(rejected)?.to_string(),
-        MAX_CDP_BYTES,
-        "result",
-    ))
+    Ok(bounded(&result.map_err(rejected)?.to_string(), MAX_CDP_BYTES, "result"))
 }
 
 fn check_method(method: &str, params: &Map<String, Value>) -> Result<()> {
     let (domain, name) = method.split_once('.').unwrap_or((method, ""));
-    let names = CDP_METHODS
-        .iter()
-        .find(|(listed, _)| *listed == domain)
-        .map(|(_, names)| *names);
+    let names = CDP_METHODS.iter().find(|(listed, _)| *listed == domain).map(|(_, names)| *names);
     if !names.is_some_and(|names| names.split(' ').any(|listed| listed == name)) {
         let hint = match names {
             Some(names) => format!("allowed in {domain}: {names}"),
@@ -101,21 +76,14 @@ fn check_method(method: &str, params: &Map<String, Value>) -> Result<()> {
         };
         return Err(Error::new(
             Code::Denied,
-            format!(
-                "{} is not on the list of tab-scoped methods",
-                quote(method, 80)
-            ),
+            format!("{} is not on the list of tab-scoped methods", quote(method, 80)),
         )
         .hint(hint));
     }
-    match CDP_WIDE_PARAMS
-        .iter()
-        .find(|wide| params.contains_key(**wide))
-    {
-        Some(wide) => Err(
-            Error::new(Code::Denied, format!("{wide} can reach beyond this page"))
-                .hint("use nodeId or objectId"),
-        ),
+    match CDP_WIDE_PARAMS.iter().find(|wide| params.contains_key(**wide)) {
+        Some(wide) => {
+            Err(Error::new(Code::Denied, format!("{wide} can reach beyond this page")).hint("use nodeId or objectId"))
+        }
         None => Ok(()),
     }
 }
@@ -123,11 +91,8 @@ fn check_method(method: &str, params: &Map<String, Value>) -> Result<()> {
 /// The documents of all the tab's frames, provided that each is at `full`.
 async fn whole_tab(permit: &Permit, session: &Session) -> Result<Vec<String>> {
     let lower = || {
-        Error::new(
-            Code::Denied,
-            "cdp needs full on every frame of the page, and one is lower",
-        )
-        .hint("eval stays within the top page")
+        Error::new(Code::Denied, "cdp needs full on every frame of the page, and one is lower")
+            .hint("eval stays within the top page")
     };
     // The gate cannot see, and so cannot judge, a frame at a `blob:` address.
     let tree: Value = session.send("Page.getFrameTree", json!({})).await?;
@@ -138,10 +103,5 @@ async fn whole_tab(permit: &Permit, session: &Session) -> Result<Vec<String>> {
         Child::Readable(frame) if frame.level() == Level::Full => Ok(frame.document().to_owned()),
         _ => Err(lower()),
     };
-    permit
-        .descendants()
-        .await?
-        .into_iter()
-        .map(document)
-        .collect()
+    permit.descendants().await?.into_iter().map(document).collect()
 }

@@ -58,10 +58,7 @@ pub async fn peek(permit: &Permit, code: &str) -> Option<Reply> {
     let value = thrown(session.send("Runtime.evaluate", params).await.ok()?).ok()?;
     if value.object_id.is_some() {
         // Describing an object runs its getters.
-        drop(session.send::<Json>(
-            "Runtime.releaseObjectGroup",
-            json!({ "objectGroup": "peek" }),
-        ));
+        drop(session.send::<Json>("Runtime.releaseObjectGroup", json!({ "objectGroup": "peek" })));
         return None;
     }
     Some(value.into_reply())
@@ -99,11 +96,7 @@ async fn evaluate(permit: &Permit, session: &Session, code: &str) -> Result<Repl
     };
     let mut value = match run(code).await {
         // The parser rejected it, so none of it has run.
-        Err(error)
-            if error
-                .message
-                .contains("threw \"SyntaxError: Illegal return statement") =>
-        {
+        Err(error) if error.message.contains("threw \"SyntaxError: Illegal return statement") => {
             run(&format!("(async () => {{\n{code}\n}})()")).await
         }
         other => other,
@@ -114,34 +107,18 @@ async fn evaluate(permit: &Permit, session: &Session, code: &str) -> Result<Repl
             "awaitPromise": true, "returnByValue": true,
         });
         let described = session.send("Runtime.callFunctionOn", params).await;
-        drop(session.send::<Json>(
-            "Runtime.releaseObjectGroup",
-            json!({ "objectGroup": group }),
-        ));
-        value.description = thrown(described?)?
-            .value
-            .and_then(|json| json.as_str().map(str::to_owned));
+        drop(session.send::<Json>("Runtime.releaseObjectGroup", json!({ "objectGroup": group })));
+        value.description = thrown(described?)?.value.and_then(|json| json.as_str().map(str::to_owned));
         (value.value, value.r#type) = (None, String::new());
     }
     Ok(value.into_reply())
 }
 
-fn thrown(
-    Evaluated {
-        result,
-        exception_details,
-    }: Evaluated,
-) -> Result<Remote> {
+fn thrown(Evaluated { result, exception_details }: Evaluated) -> Result<Remote> {
     let Some(details) = exception_details else {
         return Ok(result);
     };
     let exception = &details["exception"];
-    let cause = exception["description"]
-        .as_str()
-        .map_or_else(|| exception["value"].to_string(), str::to_owned);
-    Err(Error::new(
-        Code::PageError,
-        format!("the script threw {}", quote(&mask::text(&cause), 600)),
-    ))
+    let cause = exception["description"].as_str().map_or_else(|| exception["value"].to_string(), str::to_owned);
+    Err(Error::new(Code::PageError, format!("the script threw {}", quote(&mask::text(&cause), 600))))
 }
-

@@ -12,7 +12,12 @@ use serde_json::{Value, json};
 use tablatch_page::{clip, fence};
 use tablatch_protocol::{Code, Error, Reply};
 
-use crate::{Result, debugger::{self, DETACHED, Session}, gate::Permit, tabs::TabId};
+use crate::{
+    Result,
+    debugger::{self, DETACHED, Session},
+    gate::Permit,
+    tabs::TabId,
+};
 
 /// A document's main world.
 #[derive(Clone, Deserialize)]
@@ -50,9 +55,7 @@ pub fn start() {
                     return;
                 };
                 let contexts = all.entry(event.tab).or_default();
-                contexts.retain(|known| {
-                    Some(&known.unique_id) != change.execution_context_unique_id.as_ref()
-                });
+                contexts.retain(|known| Some(&known.unique_id) != change.execution_context_unique_id.as_ref());
                 contexts.extend(change.context.filter(|context| context.aux_data.is_default));
             }
             _ => {}
@@ -72,15 +75,7 @@ async fn context(permit: &Permit, session: &Session) -> Result<String> {
         Some(context.aux_data.frame_id.as_str()) == top
             && context.origin.replace(".:", ":").trim_end_matches('.') == origin
     };
-    let context = CONTEXTS.with_borrow(|all| {
-        Some(
-            all.get(&permit.tab())?
-                .iter()
-                .rfind(is_ours)?
-                .unique_id
-                .clone(),
-        )
-    });
+    let context = CONTEXTS.with_borrow(|all| Some(all.get(&permit.tab())?.iter().rfind(is_ours)?.unique_id.clone()));
     context.ok_or_else(|| Error::new(Code::PageError, "this page cannot run scripts"))
 }
 
@@ -89,10 +84,6 @@ fn bounded(json: &str, max_chars: usize, key: &str) -> Reply {
     if json.chars().nth(max_chars).is_none() {
         return Reply::new(fence(json)).with(key, serde_json::from_str::<Value>(json).ok());
     }
-    let text = format!(
-        "{}\ncut at {max_chars} characters; ask for a smaller part",
-        fence(clip(json, max_chars))
-    );
+    let text = format!("{}\ncut at {max_chars} characters; ask for a smaller part", fence(clip(json, max_chars)));
     Reply::new(text).with("cut", true)
 }
-
