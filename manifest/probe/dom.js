@@ -121,10 +121,10 @@ function secretOf(el) {
   if (!kind) {
     const root = /** @type {Document | ShadowRoot} */ (el.getRootNode());
     const labels = [...labelsOf(el), root.getElementById(el.getAttribute("aria-labelledby") ?? "")];
-    const hints = ["autocomplete", "name", "id", "placeholder", "aria-label"].map((name) => el.getAttribute(name));
+    const hints = ["name", "id", "placeholder", "aria-label"].map((name) => el.getAttribute(name));
     // A sentence that only mentions a password does not label one.
-    const words = [...hints, ...labels.map((label) => label?.textContent?.trim())]
-      .filter((hint) => hint && hint.length < 60 && el.type !== "email")
+    const names = [...hints, ...labels.map((label) => label?.textContent?.trim())].filter((hint) => hint && hint.length < 60 && el.type !== "email");
+    const words = [el.getAttribute("autocomplete") ?? "", ...names]
       .map((hint) => String(hint).replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[-_.[\]]/g, " ").toLowerCase());
     kind = SECRET_HINTS.find(([, pattern]) => words.some((hint) => pattern.test(hint)))?.[0];
   }
