@@ -255,6 +255,7 @@ commands! {
     }
 
     /// Emulate a screen or a preference. With no parameters, undo it.
+    #[derive(Clone, Default, PartialEq)]
     "emulate" Emulate(Act, tab) [width height] r#"{"width":390,"height":844,"mobile":true}"# {
         /// Viewport width in CSS pixels.
         width: Option<u32>,

@@ -70,13 +70,14 @@ macro_rules! commands {
     (@tab $params:ident $tab:ident) => { $params.$tab.as_deref() };
     ($(
         #[doc = $help:literal]
+        $(#[derive($($trait:ident),*)])?
         $name:literal $type:ident($level:ident $(, $tab:ident)?) [$($positional:ident)*] $example:literal {
             $($(#[$meta:meta])* $field:ident: $field_type:ty,)*
         }
     )*) => {
         $(
             #[doc = $help]
-            #[derive(Debug, serde::Deserialize)]
+            #[derive(Debug, serde::Deserialize $($(, $trait)*)?)]
             #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
             #[serde(deny_unknown_fields)]
             pub struct $type {

@@ -15,9 +15,10 @@ use tablatch_protocol::Reply;
 use wasm_bindgen_futures::spawn_local;
 
 use super::{
-    fence::{self, Held},
+    fence,
     intercept::{self, Paused},
     judge::{Attempt, judge},
+    rules::Held,
     underway,
 };
 use crate::{

@@ -8,6 +8,7 @@ mod filters;
 mod hold;
 mod intercept;
 mod judge;
+mod rules;
 mod underway;
 
 pub use fence::{is_fenced, take_back};
