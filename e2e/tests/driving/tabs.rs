@@ -136,3 +136,36 @@ fn the_debugger_comes_with_an_action_and_goes_with_the_permission() {
     rig.browser.set_rules(&[("app.localhost", "ask")]);
     until("the debugger has gone", || !is_attached());
 }
+
+#[test]
+fn a_crashed_or_discarded_tab_says_so_and_can_be_reloaded() {
+    let rig = rig();
+    let recovers = || {
+        rig.agent("test").timeout(20_000).rpc("snapshot", json!({})).fails("page_error").has("reload");
+        rig.ok("navigate", json!({ "url": "reload" })).has("Heading one");
+    };
+    let url = rig.url("app", "/one");
+    rig.ok("open", json!({ "url": url }));
+    let popup = rig.browser.toolbar();
+    let events = rig.browser.events();
+    let page = rig.browser.page(&url);
+    page.cdp("Inspector.enable", json!({}));
+    // The page dies before it can answer, so nothing waits for that.
+    std::thread::spawn(move || page.cdp("Page.crash", json!({})));
+    until("the page has crashed", || events.try_iter().any(|event| event["method"] == "Inspector.targetCrashed"));
+    recovers();
+
+    let url = rig.url("app", "/one?asleep");
+    popup.eval(&format!("chrome.tabs.create({{ url: {}, active: false }})", json!(url)));
+    let handle = until("the tab has loaded", || {
+        let tabs = rig.ok("tabs", json!({})).data["tabs"].take();
+        tabs.as_array()
+            .unwrap()
+            .iter()
+            .find(|tab| tab["url"] == url && tab["title"] == "Page one")
+            .map(|tab| tab["tab"].clone())
+    });
+    rig.ok("snapshot", json!({ "tab": handle }));
+    assert_eq!(popup.eval(&format!("chrome.tabs.discard({}).then(tab => tab.discarded)", popup.tab_id(&url))), true);
+    recovers();
+}
