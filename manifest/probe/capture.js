@@ -81,11 +81,7 @@ ops.cover = async ({ open, ms, medium }) => {
   return medium === "print" || !mayLag || coverDrawn();
 };
 
-ops.uncover = () => coverEnd?.() ?? null;
-
-chrome.runtime.onMessage.addListener((message, sender) => {
-  if (message.uncover && sender.id === chrome.runtime.id && !sender.tab) coverEnd?.();
-});
+ops.uncover = undo.cover = () => coverEnd?.() ?? null;
 
 /** Readies this frame for a key from its element. @param {{ key: string }} args */
 ops.expect = ({ key }) => {

@@ -3,6 +3,9 @@
 
 /** @type {Record<string, (args: any) => unknown>} */
 const ops = {};
+/** What takes an operation back. These work after the call has ended, and wherever the address has moved.
+ * @type {Record<string, () => unknown>} */
+const undo = {};
 
 /** @type {WeakMap<Node, number>} */
 const nodeIds = new WeakMap();
@@ -71,8 +74,15 @@ async function answerWorker({ op, args, deadline, address }) {
 
 ops.hasServiceWorker = async () => Boolean(await navigator.serviceWorker?.getRegistration());
 
-chrome.runtime.onMessage.addListener((message, sender, respond) => {
-  if (sender.id !== chrome.runtime.id || sender.tab) return false;
-  answerWorker(message).then(respond).then(forgetCollectedNodes);
-  return true;
+chrome.runtime.onConnect.addListener((port) => {
+  if (port.sender?.id !== chrome.runtime.id || port.sender.tab) return;
+  let open = true;
+  port.onDisconnect.addListener(() => (open = false));
+  port.onMessage.addListener(async (message) => {
+    if (message.undo) return void undo[message.undo]();
+    const answer = await answerWorker(message);
+    if (open) port.postMessage({ id: message.id, ...answer });
+    forgetCollectedNodes();
+  });
+  port.postMessage({});
 });

@@ -76,8 +76,7 @@ function unfollow() {
   disarm();
 }
 
-// This is no operation, since it must work after the call has ended and wherever the address has moved.
-chrome.runtime.onMessage.addListener((message) => void (message.unfollow && unfollow()));
+undo.follow = unfollow;
 
 /** Starts following, and says whether page/work.js is there. @param {{ ms: number }} args */
 ops.follow = ({ ms }) => {

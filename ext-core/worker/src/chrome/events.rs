@@ -6,21 +6,16 @@ use std::{
 };
 
 use js_sys::Array;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Deserialize, de::DeserializeOwned};
 use wasm_bindgen::JsValue;
 
 /// A value from the browser that is converted only if someone wants it.
 #[derive(Clone, Default, Deserialize)]
-pub struct Json(#[serde(with = "serde_wasm_bindgen::preserve")] JsValue);
+pub struct Json(#[serde(with = "serde_wasm_bindgen::preserve")] pub(super) JsValue);
 
 impl Json {
     pub fn parse<T: DeserializeOwned>(&self) -> Option<T> {
         serde_wasm_bindgen::from_value(self.0.clone()).ok()
-    }
-
-    /// For the few objects that are more than data, such as a port.
-    pub fn object(&self) -> &JsValue {
-        &self.0
     }
 }
 
@@ -80,7 +75,7 @@ pub fn deliver(event: &str, args: Array) {
 
 /// Delivers an event of our own making, with the members of the array `args`.
 pub fn announce(event: &str, args: &serde_json::Value) {
-    if let Ok(args) = args.serialize(&serde_wasm_bindgen::Serializer::json_compatible()) {
+    if let Ok(args) = super::to_js(args) {
         deliver(event, args.into());
     }
 }

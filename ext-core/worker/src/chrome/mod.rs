@@ -2,6 +2,7 @@
 
 mod events;
 pub mod navigation;
+mod port;
 pub mod storage;
 pub mod tabs;
 
@@ -9,6 +10,7 @@ use std::{cell::Cell, fmt, future::Future};
 
 pub use events::{Json, Listener, announce, deliver, listen, on};
 use js_sys::{Array, Function, Promise, Reflect};
+pub use port::{Inbox, Port};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use tablatch_protocol::{Code, Error};
@@ -20,6 +22,10 @@ use wasm_bindgen_futures::JsFuture;
 pub struct Failure(String);
 
 impl Failure {
+    pub fn closed() -> Self {
+        Self("the port has closed".to_owned())
+    }
+
     pub fn says(&self, words: &str) -> bool {
         self.0.contains(words)
     }
@@ -81,12 +87,7 @@ pub fn is_retired() -> bool {
 /// The call is made at once, not when the future is first polled, so several can be in flight
 /// together, and one whose answer does not matter need not be awaited.
 pub fn call<R: DeserializeOwned>(path: &str, args: Value) -> impl Future<Output = Result<R, Failure>> + use<R> {
-    call_with(path, &args)
-}
-
-/// Like [`call`], for arguments that may be needed again.
-pub fn call_with<R: DeserializeOwned>(path: &str, args: &Value) -> impl Future<Output = Result<R, Failure>> + use<R> {
-    let answer = invoke(path, args);
+    let answer = invoke(path, &args);
     async move { Ok(serde_wasm_bindgen::from_value(answer.await?)?) }
 }
 
@@ -107,18 +108,22 @@ pub fn fire(path: &str, args: Value) {
 }
 
 fn invoke(path: &str, args: &Value) -> JsFuture {
-    let apply = || {
-        let mut owner = JsValue::UNDEFINED;
-        let mut member = Reflect::get(&js_sys::global(), &"chrome".into())?;
-        for name in path.split('.') {
-            owner = member;
-            member = Reflect::get(&owner, &name.into())?;
-        }
-        let args = args.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?;
-        Reflect::apply(member.unchecked_ref::<Function>(), &owner, args.unchecked_ref::<Array>())
-    };
     if is_retired() {
         return Promise::new(&mut |_, _| {}).into();
     }
-    apply().map_or_else(|thrown| Promise::reject(&thrown), |value| Promise::resolve(&value)).into()
+    apply(path, args).map_or_else(|thrown| Promise::reject(&thrown), |value| Promise::resolve(&value)).into()
+}
+
+fn apply(path: &str, args: &Value) -> Result<JsValue, JsValue> {
+    let mut owner = JsValue::UNDEFINED;
+    let mut member = Reflect::get(&js_sys::global(), &"chrome".into())?;
+    for name in path.split('.') {
+        owner = member;
+        member = Reflect::get(&owner, &name.into())?;
+    }
+    Reflect::apply(member.unchecked_ref::<Function>(), &owner, to_js(args)?.unchecked_ref::<Array>())
+}
+
+fn to_js(value: &Value) -> Result<JsValue, JsValue> {
+    Ok(value.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
 }

@@ -26,7 +26,7 @@ impl Area {
     /// `None` when nothing is stored; a failure when what is stored is not a `T`.
     pub async fn get<T: DeserializeOwned>(self, key: &str) -> Result<Option<T>, Failure> {
         let mut found: BTreeMap<String, super::Json> = super::call(&self.path("get"), json!([key])).await?;
-        let value = found.remove(key).map(|value| serde_wasm_bindgen::from_value(value.object().clone()));
+        let value = found.remove(key).map(|value| serde_wasm_bindgen::from_value(value.0));
         Ok(value.transpose()?)
     }
 

@@ -32,7 +32,7 @@ thread_local! {
 
 pub fn start() {
     chrome::on("runtime.onConnect", |args| {
-        if let Some((port, inbox)) = Port::accept(&args.json(0)) {
+        if let Some((port, inbox)) = Port::accept(args.json(0)) {
             let port = Rc::new(port);
             spawn_local(async move { time::race(answer(&port, inbox), show(&port)).await });
         }

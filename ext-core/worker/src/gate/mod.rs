@@ -2,6 +2,7 @@
 
 mod creators;
 mod frames;
+mod line;
 mod permit;
 mod probe;
 
@@ -10,6 +11,7 @@ use std::rc::Rc;
 pub use creators::start;
 pub use frames::{Child, Closed};
 use futures::channel::oneshot;
+pub use line::undo;
 pub use permit::Permit;
 use serde_json::json;
 use tablatch_policy::{Place, Site};

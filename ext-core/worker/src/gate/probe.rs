@@ -1,22 +1,18 @@
 //! Talking to the probe in a permit's document.
 
-use std::{cell::RefCell, collections::BTreeMap};
-
-use futures::{
-    FutureExt,
-    future::{LocalBoxFuture, Shared},
-};
+use futures::FutureExt;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use tablatch_protocol::{Code, Error};
 
 use super::{
     Permit,
+    line::Line,
     permit::{no_document, replaced},
 };
 use crate::{
     Result,
-    chrome::{self, Failure, Json},
+    chrome::{Failure, Json},
 };
 
 /// The probe shares a process with the page, so nothing in its answer is trusted to raise a level.
@@ -31,60 +27,39 @@ struct Answer {
     error: Option<Error>,
 }
 
-type Injection = Shared<LocalBoxFuture<'static, Result<(), Failure>>>;
-
-thread_local! {
-    /// Injections under way, by document, so that two callers do not both inject.
-    static INJECTING: RefCell<BTreeMap<String, Injection>> = RefCell::default();
-}
-
 impl Permit {
     /// Runs one of the probe's operations in this document, injecting the probe on first use.
     pub async fn probe<R: DeserializeOwned>(&self, op: &str, args: Value) -> Result<R> {
         let value = self.exchange(op, args).boxed_local().await?;
-        value.parse().ok_or_else(|| Error::new(Code::PageError, format!("the page gave a malformed answer to {op}")))
+        value.parse().ok_or_else(|| malformed(op))
     }
 
     async fn exchange(&self, op: &str, args: Value) -> Result<Json> {
         if self.document().is_empty() {
             return Err(no_document());
         }
-        let mut message = json!([self.tab(), { "op": op, "deadline": self.call().caller.deadline }, { "documentId": self.document() }]);
-        message[1]["args"] = args;
+        self.check()?;
+        let mut message = json!({ "op": op, "deadline": self.call().caller.deadline });
+        message["args"] = args;
         let mut address = self.url().to_owned();
-        let mut injected = false;
-        loop {
+        let failure = loop {
+            let line = match Line::to(self.tab(), self.document()).await {
+                Ok(line) => line,
+                Err(failure) => break failure,
+            };
             self.check_address(&address)?;
-            message[1]["address"] = address.as_str().into();
-            match chrome::call_with::<Answer>("tabs.sendMessage", &message).await {
-                Ok(Answer { moved: true, href, .. }) => address = href,
-                Ok(answer) => {
-                    self.check_address(&answer.href)?;
-                    return answer.error.map_or(Ok(answer.value), |error| Err(distrust(error)));
-                }
-                Err(failure) if failure.says("Receiving end does not exist") && !injected => {
-                    injected = true;
-                    if let Err(failure) = self.inject().await {
-                        return Err(self.explain(&failure).await);
-                    }
-                }
-                Err(failure) => return Err(self.explain(&failure).await),
+            message["address"] = address.into();
+            let answer: Answer = match line.ask(&mut message).await {
+                Ok(answer) => answer.parse().ok_or_else(|| malformed(op))?,
+                Err(failure) => break failure,
+            };
+            if !answer.moved {
+                self.check_address(&answer.href)?;
+                return answer.error.map_or(Ok(answer.value), |error| Err(distrust(error)));
             }
-        }
-    }
-
-    async fn inject(&self) -> Result<(), Failure> {
-        let document = self.document().to_owned();
-        let injection = INJECTING.with_borrow_mut(|all| {
-            all.retain(|_, injection| injection.strong_count().is_some_and(|holders| holders > 1));
-            let files: Vec<_> = env!("PROBE_FILES").split(' ').collect();
-            let target = json!({ "tabId": self.tab(), "documentIds": [document] });
-            // Without `injectImmediately`, a page that never finishes loading is never reached.
-            let script = json!([{ "target": target, "files": files, "injectImmediately": true }]);
-            let start = || chrome::run("scripting.executeScript", script).boxed_local().shared();
-            all.entry(document).or_insert_with(start).clone()
-        });
-        injection.await
+            address = answer.href;
+        };
+        Err(self.explain(&failure).await)
     }
 
     /// Says what kind of page cannot be reached.
@@ -103,6 +78,10 @@ impl Permit {
             Error::new(Code::PageError, "the page has crashed or been put to sleep").hint(reload)
         }
     }
+}
+
+fn malformed(op: &str) -> Error {
+    Error::new(Code::PageError, format!("the page gave a malformed answer to {op}"))
 }
 
 /// Keeps the probe from posing as the gate, or from writing lines of its own.

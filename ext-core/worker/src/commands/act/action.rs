@@ -10,7 +10,15 @@ use serde_json::json;
 use tablatch_protocol::{Code, Error, Reply};
 
 use super::{dialog, watch::Watch};
-use crate::{Result, chrome, debugger, gate::Permit, record, signal::Finally, tabs::TabId, time, view::Look};
+use crate::{
+    Result, chrome, debugger,
+    gate::{self, Permit},
+    record,
+    signal::Finally,
+    tabs::TabId,
+    time,
+    view::Look,
+};
 
 /// A page that is hung must not keep the agent from navigating away.
 const LOOK_BEFORE_LEAVING_MS: u64 = 250;
@@ -151,13 +159,8 @@ impl Drop for Action {
         if dialog::suspend(&self.permit, &followed, self.before.take()) {
             return;
         }
-        followed.iter().for_each(|permit| unfollow(tab, permit.document()));
+        followed.iter().for_each(|permit| gate::undo(tab, Some(permit.document()), "follow"));
     }
-}
-
-/// Puts a page back as it was. This needs no permit, which is as well: the call may have ended.
-pub(super) fn unfollow(tab: TabId, document: &str) {
-    chrome::fire("tabs.sendMessage", json!([tab, { "unfollow": true }, { "documentId": document }]));
 }
 
 /// Runs `work`, which may change the page in any way, and replies with its words and its effects.

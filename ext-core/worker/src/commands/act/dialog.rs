@@ -11,12 +11,12 @@ use tablatch_protocol::{Code, Error, Level, Reply, commands};
 
 use wasm_bindgen_futures::spawn_local;
 
-use super::action::{Action, unfollow};
+use super::action::Action;
 use crate::{
     Result,
     chrome::{self, Json},
     debugger,
-    gate::{Child, Closed, Permit},
+    gate::{self, Child, Closed, Permit},
     tabs::TabId,
     view::Look,
 };
@@ -71,7 +71,7 @@ pub fn start() {
         "Page.javascriptDialogClosed" | debugger::DETACHED => {
             // The person has answered, so no call is left to tidy up after the action.
             if let Some((_, Some(suspended))) = OPEN.with_borrow_mut(|all| all.remove(&event.tab)) {
-                suspended.followed.iter().for_each(|document| unfollow(event.tab, document));
+                suspended.followed.iter().for_each(|document| gate::undo(event.tab, Some(document), "follow"));
             }
         }
         _ => {}
@@ -188,7 +188,7 @@ pub async fn report(action: &Action, attempt: String) -> Result<Reply> {
     if let Some(error) = dialog_open(&action.permit).await.filter(|_| !call.has_acted()) {
         return Err(error);
     }
-    let text = dialog.text(crate::gate::look(call, tab).await.as_ref()).await;
+    let text = dialog.text(gate::look(call, tab).await.as_ref()).await;
     let words = text.as_ref().map_or_else(String::new, |text| format!("\n{}", fence(text)));
     let data = json!({ "type": dialog.kind(), "message": text.map(|_| mask::addresses(&dialog.message).into_owned()) });
     Ok(Reply::new(format!("{attempt}; the page's {} dialog is open: {HINT}{words}", dialog.kind()))

@@ -23,7 +23,7 @@ use crate::{
     Result,
     chrome::{self, Listener},
     consent,
-    gate::{Child, Permit},
+    gate::{self, Child, Permit},
     signal::Finally,
     tabs::TabId,
     time, view,
@@ -61,7 +61,7 @@ pub async fn covered<T>(permit: &Permit, medium: Medium, capture: impl AsyncFn()
     // A call that is stopped has no permit left to take its covers off with.
     let _tidy = Finally::new(move || {
         if !was_tidied.get() {
-            chrome::fire("tabs.sendMessage", json!([tab, { "uncover": true }]));
+            gate::undo(tab, None, "cover");
         }
     });
     for _ in 0..ATTEMPTS {
