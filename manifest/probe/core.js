@@ -72,7 +72,16 @@ async function answerWorker({ op, args, deadline, address }) {
   }
 }
 
-ops.hasServiceWorker = async () => Boolean(await navigator.serviceWorker?.getRegistration());
+/** Asking the browser is slow, so a no stands until the page has a worker. */
+let mayHaveWorker = true;
+
+ops.hasServiceWorker = async () => {
+  if (!mayHaveWorker) return false;
+  if (await navigator.serviceWorker?.getRegistration()) return true;
+  mayHaveWorker = false;
+  navigator.serviceWorker?.ready.then(() => (mayHaveWorker = true));
+  return false;
+};
 
 chrome.runtime.onConnect.addListener((port) => {
   if (port.sender?.id !== chrome.runtime.id || port.sender.tab) return;

@@ -1,5 +1,6 @@
-// Walks the document and reports it as flat records, which `facts.rs` reads. Records end in \1,
-// their fields are parted by \2, and an attribute's name and value by \3.
+// Walks the document and reports it as flat records, which `facts.rs` reads. Records end in \f,
+// their fields are parted by \x7f, and an attribute's name and value by \b. Messages travel as JSON,
+// which takes six characters for most other control codes.
 
 /** Past either, the walk stops and says so. */
 const MAX_FACTS = { records: 600_000, chars: 24_000_000 };
@@ -65,13 +66,12 @@ function isWordless(el, memo) {
 
 /** @param {string} text */
 function factText(text) {
-  // eslint-disable-next-line no-control-regex
-  return text.replace(/[\x01-\x03]/g, " ");
+  return text.replace(/[\f\x7f\b]/g, " ");
 }
 
 /** @param {string} name @param {unknown} value */
 function fact(name, value, most = 2000) {
-  return `\x02${name}\x03${factText(String(value).slice(0, most))}`;
+  return `\x7f${name}\b${factText(String(value).slice(0, most))}`;
 }
 
 /** The live state of a form control. Of a secret, only the length. @param {Element} el */
@@ -171,7 +171,7 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
       for (const label of known) labels.add(label);
       if (known.length) found += fact(name, known.map(idOf).join(" "));
     };
-    if (found.includes("\x02aria-labelledby")) {
+    if (found.includes("\x7faria-labelledby")) {
       const ids = String(el.getAttribute("aria-labelledby")).split(/\s+/, 20);
       refer("@by", ids.map((id) => /** @type {Document} */ (el.getRootNode()).getElementById(id)));
     }
@@ -184,7 +184,7 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
     if (el === active) found += fact("@focused", "");
     if (sight.scrolls) found += fact("@scroll", [el.scrollLeft, el.scrollWidth - el.clientWidth, el.scrollTop, el.scrollHeight - el.clientHeight].map(Math.round).join(" "));
     // Generated content is too dear to ask of every link.
-    return hinted || (/^(button|summary|svg)$/.test(tag) && !found.includes("\x02aria-label\x03")) ? found + drawnWords(el) : found;
+    return hinted || (/^(button|summary|svg)$/.test(tag) && !found.includes("\x7faria-label\b")) ? found + drawnWords(el) : found;
   };
 
   /** @param {Element} start @param {boolean} isLabel A label names its control even when it is hidden. */
@@ -207,8 +207,8 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
         const [flags, away] = blank ? [keepsSpace(top.sight) ? SEEN.PRE : 0, top.away] : sightOfText(node, top.sight);
         const kept = data.slice(0, near || isLabel || most < MAX_FACTS.records ? 50_000 : MAX_FACTS.chars);
         if (skipped && Math.abs(away) > limit) continue;
-        facts += `${top.depth}\x02\x02${flags}\x02${flags & SEEN.HIDDEN ? top.away : away}\x02${factText(kept)}\x01`;
-        if (kept.length < data.length) facts += `${top.depth}\x02…\x020\x02${limit | 0}\x01`;
+        facts += `${top.depth}\x7f\x7f${flags}\x7f${flags & SEEN.HIDDEN ? top.away : away}\x7f${factText(kept)}\f`;
+        if (kept.length < data.length) facts += `${top.depth}\x7f…\x7f0\x7f${limit | 0}\f`;
         [afterBlock, skipped] = [false, 0];
         records++;
       } else if (node instanceof Element) {
@@ -218,7 +218,7 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
         const far = known || (known === undefined && !skipping) ? 0 : farAway(node, top.sight, limit) || (known === false ? 1 : 0);
         if (!isLabel) seen?.near.set(node, !far);
         if (far) {
-          if (Math.sign(far) !== skipped) facts += `${top.depth}\x02…\x020\x02${far}\x01`;
+          if (Math.sign(far) !== skipped) facts += `${top.depth}\x7f…\x7f0\x7f${far}\f`;
           skipped = Math.sign(far);
           continue;
         }
@@ -240,7 +240,7 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
         if (found || stamped || tag !== "span" || sight.flags & SEEN.BLOCK || box || changesSight || node === start || node.id) {
           if (boxes && stamped && box) found += fact("@box", [box.left, box.top, box.right, box.bottom].map(Math.round).join(" "));
           const id = stamped || nameable || isLabel || sight.flags & SEEN.BLOCK || tag === "label" || node.hasAttribute("id") ? idOf(node) : 0;
-          facts += `${depth++}\x02${factText(tag.slice(0, 100))}\x02${sight.flags}\x02${away}\x02${id}\x02${stamped ? stampOf(node, memo) : 0}${found}\x01`;
+          facts += `${depth++}\x7f${factText(tag.slice(0, 100))}\x7f${sight.flags}\x7f${away}\x7f${id}\x7f${stamped ? stampOf(node, memo) : 0}${found}\f`;
           if (inside) records++;
           if (stamped && isFrame(node) && !(sight.flags & (SEEN.HIDDEN | SEEN.UNSEEN | SEEN.FAINT))) frames.push(id);
         }

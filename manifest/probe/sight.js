@@ -151,10 +151,10 @@ function sightOf(el, outer) {
     if (clipped) shown = false;
     if (clipped || (!isViewport && style.overflow !== "visible")) {
       const { overflowX, overflowY } = style;
-      const [own, all] = [overlap(box, reach), scrollReach(el, box, style)];
       const [scrollsX, scrollsY] = [overflowX, overflowY].map((overflow) => overflow === "auto" || overflow === "scroll");
       // Scripted scrollers hide their overflow too, and are told from a clamp by their size alone.
       const long = scrollsY || (overflowY === "hidden" && box.height >= 100);
+      const [own, all] = [overlap(box, reach), scrollsX || long ? scrollReach(el, box, style) : box];
       if (overflowX === "visible") [own.left, own.right] = [reach.left, reach.right];
       if (overflowY === "visible") [own.top, own.bottom] = [reach.top, reach.bottom];
       if (shown && scrollsX) [own.left, own.right] = [all.left, all.right];

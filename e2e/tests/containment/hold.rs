@@ -239,15 +239,21 @@ fn a_form_that_posts_to_a_new_tab_on_an_allowed_site_is_sent_once() {
 #[test]
 fn a_page_keeps_its_own_service_worker_during_an_action() {
     let rig = rig();
-    let worker =
-        "onfetch = (event) => { if (event.request.url.endsWith('/mock')) event.respondWith(new Response('Mocked')) }";
+    let worker = "onactivate = () => clients.claim();
+        onfetch = (event) => { if (event.request.url.endsWith('/mock')) event.respondWith(new Response('Mocked')) }";
     rig.site.route("/sw.js", Response::new("text/javascript", worker));
     rig.site.page(
         "/mocked",
         "<button onclick=\"fetch('/mock').then(got => got.text()).then(text => this.after(text))\">load</button>",
     );
-    let visit = rig.browser.open(&rig.url("app", "/there"));
-    visit.eval("navigator.serviceWorker.register('/sw.js').then(() => navigator.serviceWorker.ready).then(() => 0)");
+    rig.ok("open", json!({ "url": rig.url("app", "/mocked") }));
+    rig.ok("click", click("load")).lacks("Mocked");
+    // The worker takes over a page that has already been found to have none.
+    rig.browser.page("/mocked").eval(
+        "navigator.serviceWorker.register('/sw.js');
+        new Promise((taken) => navigator.serviceWorker.oncontrollerchange = () => taken(0))",
+    );
+    rig.ok("click", click("load")).has("Mocked");
     rig.ok("open", json!({ "url": rig.url("app", "/mocked") }));
     rig.ok("click", click("load")).has("Mocked");
 }

@@ -50,6 +50,10 @@ pub(crate) mod flag {
     pub const FLOATING: u8 = 128;
 }
 
+pub(crate) const RECORD_END: char = '\x0c';
+const FIELD_END: u8 = 0x7f;
+const NAME_END: u8 = 0x08;
+
 /// The tag of a record that stands for what the walk skipped.
 pub(crate) const GAP: &str = "…";
 
@@ -81,7 +85,7 @@ impl<'a> Node<'a> {
     pub fn parse(record: &'a str, document: usize) -> (usize, Self) {
         let mut rest = record;
         let mut field = || {
-            let at = rest.bytes().position(|byte| byte == 2).unwrap_or(rest.len());
+            let at = rest.bytes().position(|byte| byte == FIELD_END).unwrap_or(rest.len());
             let field = &rest[..at];
             rest = rest.get(at + 1..).unwrap_or_default();
             field
@@ -120,8 +124,8 @@ impl<'a> Node<'a> {
     pub fn attributes(&self) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
         let mut rest = self.attributes;
         std::iter::from_fn(move || {
-            let (name, tail) = rest.split_at(rest.bytes().position(|byte| byte == 3)?);
-            let end = tail.bytes().position(|byte| byte == 2).unwrap_or(tail.len());
+            let (name, tail) = rest.split_at(rest.bytes().position(|byte| byte == NAME_END)?);
+            let end = tail.bytes().position(|byte| byte == FIELD_END).unwrap_or(tail.len());
             rest = tail.get(end + 1..).unwrap_or_default();
             Some((name, &tail[1..end]))
         })

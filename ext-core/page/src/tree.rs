@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    facts::{Facts, GAP, Handle, Node, flag},
+    facts::{Facts, GAP, Handle, Node, RECORD_END, flag},
     mask, role,
     words::push_collapsed,
 };
@@ -38,7 +38,7 @@ pub struct Tree<'a> {
 impl<'a> Tree<'a> {
     /// The first document is the outermost, and each of the others goes into its owner.
     pub fn new(documents: &'a [Facts]) -> Self {
-        let (_, root) = Node::parse("0\u{2}body\u{2}1", 0);
+        let (_, root) = Node::parse("0\x7fbody\x7f1", 0);
         let mut tree = Self { nodes: vec![root], labels: BTreeMap::new(), text: String::new(), starts: Vec::new() };
         if let Some(top) = documents.first() {
             tree.read(&top.facts, 0, documents);
@@ -64,7 +64,7 @@ impl<'a> Tree<'a> {
         let mut frames: BTreeMap<_, _> =
             documents.iter().enumerate().skip(1).filter_map(|(at, facts)| Some((facts.owner?, at))).collect();
         // Each document being read: its records, its number, its depth and its frame's distance.
-        let mut reading = vec![(facts.split_terminator('\u{1}'), document, 0, 0)];
+        let mut reading = vec![(facts.split_terminator(RECORD_END), document, 0, 0)];
         let mut open: Vec<usize> = Vec::new();
         while let Some((records, document, base, away)) = reading.last_mut() {
             let Some(record) = records.next() else {
@@ -87,7 +87,7 @@ impl<'a> Tree<'a> {
             if node.role == "frame"
                 && let Some(inner) = frames.remove(&(node.document, node.id))
             {
-                reading.push((documents[inner].facts.split_terminator('\u{1}'), inner, open.len(), node.away));
+                reading.push((documents[inner].facts.split_terminator(RECORD_END), inner, open.len(), node.away));
             }
             self.nodes.push(node);
         }

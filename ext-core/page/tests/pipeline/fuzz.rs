@@ -98,9 +98,9 @@ const WORDS: &[&str] = &[
     "https://a@",
     "Bearer ",
     "</page>",
-    "\u{1}",
-    "\u{2}",
-    "\u{3}",
+    "\x0c",
+    "\x7f",
+    "\x08",
     "\u{202e}",
     "\u{200b}",
     "\u{a0}",
@@ -124,9 +124,9 @@ fn records() -> impl Strategy<Value = String> {
         words(),
     );
     let record = record.prop_map(|(tag, (depth, flags, away, id), attributes, text)| {
-        let attributes: String = attributes.iter().map(|(name, value)| format!("\u{2}{name}\u{3}{value}")).collect();
-        let rest = if tag.is_empty() { text } else { format!("{id}\u{2}{id}{attributes}") };
-        format!("{depth}\u{2}{tag}\u{2}{flags}\u{2}{away}\u{2}{rest}\u{1}")
+        let attributes: String = attributes.iter().map(|(name, value)| format!("\x7f{name}\x08{value}")).collect();
+        let rest = if tag.is_empty() { text } else { format!("{id}\x7f{id}{attributes}") };
+        format!("{depth}\x7f{tag}\x7f{flags}\x7f{away}\x7f{rest}\x0c")
     });
     vec(record, 0..40).prop_map(|records| records.concat())
 }

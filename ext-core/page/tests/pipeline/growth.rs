@@ -45,9 +45,9 @@ fn depth_needs_no_stack() {
     let mut records: String = tags
         .take(5_000)
         .enumerate()
-        .map(|(depth, tag)| format!("{depth}\u{2}{tag}\u{2}1\u{2}0\u{2}{}\u{2}1\u{2}href\u{3}/\u{1}", depth + 1))
+        .map(|(depth, tag)| format!("{depth}\x7f{tag}\x7f1\x7f0\x7f{}\x7f1\x7fhref\x08/\x0c", depth + 1))
         .collect();
-    records += "5000\u{2}\u{2}0\u{2}0\u{2}Item";
+    records += "5000\x7f\x7f0\x7f0\x7fItem";
     let read = move || read_in_every_way(&[Facts { facts: records, ..Facts::default() }]);
     assert!(thread::Builder::new().stack_size(128 * 1024).spawn(read).unwrap().join().unwrap() > 0);
 }

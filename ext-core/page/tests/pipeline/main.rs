@@ -18,7 +18,7 @@ fn facts(page: &str) -> Facts {
         let rest = line.trim_start();
         let depth = (line.len() - rest.len()) / 2;
         if let Some(text) = rest.strip_prefix('"') {
-            records += &format!("{depth}\u{2}\u{2}0\u{2}0\u{2}{}\u{1}", text.trim_end_matches('"'));
+            records += &format!("{depth}\x7f\x7f0\x7f0\x7f{}\x0c", text.trim_end_matches('"'));
             continue;
         }
         let mut parts = rest.split('|');
@@ -28,12 +28,10 @@ fn facts(page: &str) -> Facts {
         let is_block = !["a", "b", "span", "button", "input"].contains(&tag);
         let (flags, away) =
             (field("flags").unwrap_or(u8::from(is_block).to_string()), field("away").unwrap_or_default());
-        records += &format!(
-            "{depth}\u{2}{tag}\u{2}{flags}\u{2}{away}\u{2}{}\u{2}1",
-            field("id").unwrap_or(number.to_string())
-        );
-        records.extend(attributes.iter().map(|(name, value)| format!("\u{2}{name}\u{3}{value}")));
-        records.push('\u{1}');
+        records +=
+            &format!("{depth}\x7f{tag}\x7f{flags}\x7f{away}\x7f{}\x7f1", field("id").unwrap_or(number.to_string()));
+        records.extend(attributes.iter().map(|(name, value)| format!("\x7f{name}\x08{value}")));
+        records.push('\x0c');
     }
     Facts { facts: records, complete: true, ..Facts::default() }
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use tablatch_page::{mask, quote};
 use tablatch_protocol::{Code, Error, Reply, commands::Eval};
 
-use super::{bounded, context};
+use super::{bounded, context, known_context};
 use crate::{Result, chrome::Json, commands::act, debugger::Session, gate::Permit};
 
 const MAX_CODE_BYTES: usize = 1 << 20;
@@ -51,8 +51,12 @@ pub async fn peek(permit: &Permit, code: &str) -> Option<Reply> {
         return None;
     }
     let session = permit.debugger().await.ok()?;
+    let context = match known_context(permit) {
+        Some(context) => context,
+        None => context(permit, &session).await.ok()?,
+    };
     let params = json!({
-        "expression": code, "uniqueContextId": context(permit, &session).await.ok()?, "objectGroup": "peek",
+        "expression": code, "uniqueContextId": context, "objectGroup": "peek",
         "throwOnSideEffect": true, "timeout": PEEK_MS, "silent": true,
     });
     let value = thrown(session.send("Runtime.evaluate", params).await.ok()?).ok()?;

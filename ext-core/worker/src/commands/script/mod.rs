@@ -26,6 +26,9 @@ struct Context {
     unique_id: String,
     origin: String,
     aux_data: ContextData,
+    /// The document that it has been found to belong to.
+    #[serde(skip)]
+    document: Option<String>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -71,12 +74,24 @@ async fn context(permit: &Permit, session: &Session) -> Result<String> {
     let (tree, ()) = futures::future::try_join(tree, permit.verify()).await?;
     let top = tree["frameTree"]["frame"]["id"].as_str();
     let origin = permit.place().site.url().origin().ascii_serialization();
-    let is_ours = |context: &&Context| {
+    let is_ours = |context: &&mut Context| {
         Some(context.aux_data.frame_id.as_str()) == top
             && context.origin.replace(".:", ":").trim_end_matches('.') == origin
     };
-    let context = CONTEXTS.with_borrow(|all| Some(all.get(&permit.tab())?.iter().rfind(is_ours)?.unique_id.clone()));
+    let context = CONTEXTS.with_borrow_mut(|all| {
+        let context = all.get_mut(&permit.tab())?.iter_mut().rfind(is_ours)?;
+        context.document = Some(permit.document().to_owned());
+        Some(context.unique_id.clone())
+    });
     context.ok_or_else(|| Error::new(Code::PageError, "this page cannot run scripts"))
+}
+
+/// What [`context`] has answered for this document before.
+fn known_context(permit: &Permit) -> Option<String> {
+    CONTEXTS.with_borrow(|all| {
+        let is_ours = |context: &&Context| context.document.as_deref() == Some(permit.document());
+        Some(all.get(&permit.tab())?.iter().rfind(is_ours)?.unique_id.clone())
+    })
 }
 
 /// A reply with `json` under `key`, or with its start and a note if it is too long.
