@@ -16,6 +16,12 @@ function fieldOf(el) {
   return /** @type {HTMLInputElement} */ (field || (!el.matches(FIELDS) && inner.length === 1 ? inner[0] : el));
 }
 
+/** The group of radio buttons that an element is, or whose legend it is in. @param {Element} el */
+function radioGroupOf(el) {
+  const group = el.closest("legend")?.parentElement ?? el;
+  return group.matches("fieldset, [role=radiogroup], [role=group]") && group.querySelector("[type=radio], [role=radio]") ? group : null;
+}
+
 /** @param {Element} el */
 function hasFocus(el) {
   const active = deepActive();
@@ -33,7 +39,7 @@ ops.field = ({ node }) => {
   const list = el instanceof HTMLSelectElement ? el : el.list;
   return {
     node: idOf(el),
-    kind: el.closest(CODE_EDITORS) && !el.matches("input") ? "code" : native ? el.type : el.isContentEditable ? "rich" : "",
+    kind: el.closest(CODE_EDITORS) && !el.matches("input") ? "code" : native ? el.type : el.isContentEditable ? "rich" : radioGroupOf(el) ? "radios" : "",
     secret,
     value: secret ? "" : text,
     length: text.length,
@@ -121,13 +127,13 @@ ops.entries = ({ node }) => {
   const el = /** @type {Element} */ (nodeOf(node));
   const root = /** @type {Document} */ (el.getRootNode());
   const ids = [el, fieldOf(el)].flatMap((one) => ["aria-controls", "aria-owns"].flatMap((name) => one.getAttribute(name)?.split(" ") ?? []));
-  const marked = "[role=option], [role^=menuitem], [role=treeitem], [role=radio]";
+  const marked = "[role=option], [role^=menuitem], [role=treeitem], [role=radio], [type=radio]:not([aria-hidden=true], [role=radio] *, [role=option] *, [role^=menuitem] *)";
   const within = (/** @type {(Node | null)[]} */ nodes, /** @type {string} */ selector) => [...new Set(nodes.flatMap((one) =>
-    one instanceof Element && one.isConnected ? [one, ...one.querySelectorAll(selector)].filter((inner) => inner.matches(selector) && boxesOf(inner).length) : []))];
+    one instanceof Element && one.isConnected ? [one, ...one.querySelectorAll(selector)].filter((inner) => inner.matches(selector) && [inner, ...labelsOf(inner)].some((part) => boxesOf(part).length)) : []))];
   const fresh = [...(following?.changed ?? [])].filter((one) => !one.contains(el));
   const isLine = (/** @type {Element} */ one) => [...one.childNodes].some((child) => child instanceof Text && child.data.trim());
   const found = [
-    () => within([el, ...ids.map((id) => root.getElementById(id))], marked),
+    () => within([radioGroupOf(el) ?? el, ...ids.map((id) => root.getElementById(id))], marked),
     () => within(fresh, marked),
     () => within(fresh, "li"),
     () => within(fresh, "*").filter((one) => isLine(one) && !(one.parentElement && isLine(one.parentElement))),
@@ -135,12 +141,12 @@ ops.entries = ({ node }) => {
   return found.slice(0, 2000).map((one) => ({
     node: idOf(one),
     stamp: stampOf(one),
-    label: one.ariaLabel ?? /** @type {HTMLElement} */ (one).innerText ?? "",
+    label: one.ariaLabel ?? /** @type {HTMLElement} */ (labelsOf(one)[0] ?? one).innerText ?? "",
     value: one.getAttribute("data-value") ?? one.getAttribute("value"),
     marked: one.matches(marked),
     toggles: Boolean(one.closest("[aria-multiselectable=true], [role=menuitemcheckbox]")),
-    disabled: one.ariaDisabled === "true",
-    selected: (one.ariaSelected ?? one.ariaChecked) === "true",
+    disabled: one.matches(":disabled, [aria-disabled=true]"),
+    selected: one.matches(":checked") || (one.ariaSelected ?? one.ariaChecked) === "true",
   }));
 };
 

@@ -83,3 +83,24 @@ fn enter_waits_for_a_page_that_takes_in_text_as_it_draws() {
     tab.ok("type", json!({ "target": "#line", "text": "milk", "enter": true }));
     tab.logged(&["milk"]);
 }
+
+#[test]
+fn a_group_of_radio_buttons_takes_the_label_of_one() {
+    let radios = |name: &str, style: &str| {
+        let radio =
+            |label| format!("<label><input type=radio name={name} value={label} style='{style}'>{label}</label>");
+        ["Small", "Medium", "Large"].map(radio).concat()
+    };
+    let tab = Tab::new(&format!(
+        "<form onchange='log.push(event.target.name + event.target.value)'><fieldset><legend>Size</legend>{}</fieldset>
+        <div role=radiogroup aria-label=Cup style='width: fit-content'>{}</div></form>",
+        radios("size", ""),
+        radios("cup", "display: none"),
+    ));
+    tab.ok("fill", json!({ "fields": { "Size": "Large", "Cup": "small" } }))
+        .has(r#"selected "Large""#)
+        .has(r#"selected "Small""#);
+    tab.holds("log.splice(0).sort()", json!(["cupSmall", "sizeLarge"]));
+    tab.rpc("select", json!({ "target": "Cup", "value": "Huge" })).fails("not_found").has("Medium");
+    tab.logged(&[]);
+}

@@ -85,7 +85,8 @@ impl Action {
                 continue;
             }
             let mut shown = entries(element).await?;
-            if !shown.iter().any(|entry| entry.marked) {
+            // A click on a group of radio buttons would land on one of them.
+            if !shown.iter().any(|entry| entry.marked) && field.kind != "radios" {
                 self.click(element).await?;
                 self.settle().await?;
                 shown = entries(element).await?;
@@ -163,7 +164,7 @@ impl Action {
         let now = Field::after(element).await?;
         let shows = |field: &Field| {
             let first_line = entry.label.trim().lines().next().unwrap_or_default();
-            field.value.contains(first_line) && !matches!(element.role, "listbox" | "radiogroup")
+            field.value.contains(first_line) && element.role != "listbox" && field.kind != "radios"
         };
         let is_marked = async || {
             entries(element).await.is_ok_and(|all| all.iter().any(|one| one.selected && one.label == entry.label))

@@ -22,7 +22,7 @@ use crate::{
 pub struct Field {
     /// The control itself, when the target is its label or its wrapper.
     pub node: u32,
-    /// An input's type, or `textarea`, `select-one`, `select-multiple`, `rich` or `code`. Else empty.
+    /// An input's type, or `textarea`, `select-one`, `select-multiple`, `radios`, `rich` or `code`. Else empty.
     pub kind: String,
     pub secret: bool,
     /// Empty for a secret.

@@ -92,7 +92,11 @@ impl Action {
             },
             _ if field.kind == "file" => Err(rejected(format!("{name} takes files")).hint("use upload")),
             (_, "slider" | "spinbutton") => self.slide(element, &field, name, value).await,
-            (_, role) if field.kind.starts_with("select") || matches!(role, "combobox" | "listbox" | "radiogroup") => {
+            (_, role)
+                if field.kind.starts_with("select")
+                    || matches!(role, "combobox" | "listbox" | "radiogroup")
+                    || field.kind == "radios" =>
+            {
                 self.select(element, &field, name, &[pick.unwrap_or(value).to_owned()]).await
             }
             _ => Err(Error::new(Code::BadRequest, format!("{} is not a field", element.label()))
