@@ -20,6 +20,8 @@
   /** Objects whose events continue the action's work. @type {WeakMap<object, number>} */
   let sources = new WeakMap();
   let [running, messaging, hops] = [0, 0, 0];
+  /** The action brought this document, so all of its code counts. */
+  let arrived = false;
   /** The timer's callback that is running, and its delay. @type {unknown[]} */
   let ticking = [];
 
@@ -28,7 +30,7 @@
     const { event } = window;
     if (events.some((one) => one.eventPhase) || (event && EVENTS.includes(event.type))) return running || 1;
     const source = event?.target;
-    const steps = running || (source instanceof MessagePort ? messaging : source && sources.get(source)) || 0;
+    const steps = running || (source instanceof MessagePort ? messaging : source && sources.get(source)) || Number(arrived);
     return steps > MAX_DEPTH ? 0 : steps;
   }
 
@@ -121,6 +123,7 @@
 
   function start() {
     if (undo.length) return;
+    arrived = !dispatchEvent(new Event("tablatch-arrived", { cancelable: true }));
     for (const type of EVENTS) addEventListener(type, note, true);
     undo.push(() => EVENTS.forEach((type) => removeEventListener(type, note, true)));
     const echo = MessagePort.prototype.postMessage;
@@ -138,6 +141,8 @@
     wrapTimer("setTimeout", "clearTimeout");
     wrapTimer("setInterval", "clearInterval");
     wrapTimer("requestAnimationFrame", "cancelAnimationFrame");
+    // The worker waits for all the requests of a new document.
+    if (arrived) return;
     wrap(window, "fetch", followPromise);
     for (const name of ["json", "text", "blob", "arrayBuffer"]) wrap(Response.prototype, name, followPromise);
     wrap(XMLHttpRequest.prototype, "send", followAnswer("loadend"));

@@ -4,6 +4,8 @@
 
 /**
  * @typedef {object} Following
+ * @property {boolean} arrived The action brought this document, so all that it does is the action's.
+ * @property {Promise<unknown>} [loaded]
  * @property {number[]} work Delays of the unfinished timers; -1 for a request, -2 for a script's animation.
  * @property {Set<Animation>} animations Those that were running before, or have been waited for.
  * @property {Set<Node>} changed
@@ -66,6 +68,17 @@ function mayReveal(animation, ms) {
   return isMotion(animation, /^(opacity|visibility|display|transform|translate|scale|left|right|top|bottom|clipPath|grid.*|(max)?(width|height))$/i, ms);
 }
 
+/** Many apps start at the `load` event, but a slow image must not hold the reply up for long. */
+async function loaded() {
+  /** @param {string} type */
+  const next = (type) => new Promise((resolve) => addEventListener(type, resolve, { once: true }));
+  if (document.readyState === "loading") await next("DOMContentLoaded");
+  if (document.readyState === "complete") return;
+  // A timer of ours would pass for one of the page's.
+  const late = AbortSignal.timeout(250);
+  await Promise.race([next("load"), new Promise((resolve) => (late.onabort = resolve))]);
+}
+
 ops.drawn = () => nextFrames();
 ops.behind = isBehind;
 
@@ -78,19 +91,20 @@ function unfollow() {
 
 undo.follow = unfollow;
 
-/** Starts following, and says whether page/work.js is there. @param {{ ms: number }} args */
-ops.follow = ({ ms }) => {
+/** Starts following, and says whether page/work.js is there. @param {{ ms: number, arrived: boolean }} args */
+ops.follow = ({ ms, arrived }) => {
   if (!following) {
     const end = new AbortController();
     const { signal } = end;
     /** @type {Following} */
-    const now = { work: [], animations: new Set(document.getAnimations()), changed: new Set(), changedAt: 0, departures: [], queuing: [], invalid: new Set(), ticket: 0, behind: false, wake() {}, end };
+    const now = { arrived, work: [], animations: new Set(document.getAnimations()), changed: new Set(), changedAt: 0, departures: [], queuing: [], invalid: new Set(), ticket: 0, behind: false, wake() {}, end };
     following = now;
     const observer = new MutationObserver((records) => {
       now.changedAt = Date.now();
       for (const { type, target, addedNodes } of records) for (const node of type === "childList" ? addedNodes : [target]) now.changed.add(node);
     });
-    observer.observe(document, { subtree: true, childList: true, characterData: true, attributeFilter: ["class", "style", "hidden", "open"] });
+    if (arrived) isBehind();
+    else observer.observe(document, { subtree: true, childList: true, characterData: true, attributeFilter: ["class", "style", "hidden", "open"] });
     // The worker may die before it says that the action is over.
     const expiry = setTimeout(unfollow, ms);
     now.ticket = takeTicket();
@@ -103,6 +117,8 @@ ops.follow = ({ ms }) => {
       event.preventDefault();
     };
     for (const type of ["click", "tablatch-chooser"]) addEventListener(type, takeChooser, { capture: true, signal });
+    // page/work.js asks this when it starts.
+    if (arrived) addEventListener("tablatch-arrived", (event) => event.preventDefault(), { signal });
     addEventListener("tablatch-work", (event) => {
       now.work = String(/** @type {CustomEvent} */ (event).detail).match(/[-\d.]+/g)?.map(Number) ?? [];
       now.wake();
@@ -116,7 +132,7 @@ ops.follow = ({ ms }) => {
 
 /**
  * Waits for timers of up to `short` ms, or `long` while the page has shown nothing, and for requests
- * and transitions. In a document that has just arrived, it waits for the markup instead.
+ * and transitions. In a document that has just arrived, it waits for the markup first.
  * @param {{ cap: number, short: number, long: number, drawing: boolean }} args
  */
 ops.settle = async ({ cap, short, long, drawing }) => {
@@ -127,13 +143,11 @@ ops.settle = async ({ cap, short, long, drawing }) => {
   /** @type {number | undefined} */
   let timer;
   const capped = new Promise((resolve) => (timer = setTimeout(() => resolve((late = true)), cap)));
-  if (!now && document.readyState === "loading") {
-    await Promise.race([capped, new Promise((resolve) => addEventListener("DOMContentLoaded", resolve))]);
-  }
+  if (now?.arrived) await Promise.race([capped, (now.loaded ??= loaded())]);
   for (let transitions = 0; !late; ) {
     // What the page has queued runs before this. After input the browser holds tasks back until it
     // has drawn, so the first look, which finds most actions over, does without.
-    if (drawing || !now) await scheduler.postTask(() => {});
+    if (drawing || now?.arrived) await scheduler.postTask(() => {});
     if (!now || now !== following) break;
     const fresh = transitions < 3 ? document.getAnimations().filter((one) => !now.animations.has(one) && mayReveal(one, short)) : [];
     const animates = Date.now() - now.changedAt < 50 && Date.now() - start < short;
@@ -154,7 +168,7 @@ ops.settle = async ({ cap, short, long, drawing }) => {
   if (now) Object.assign(now, { ticket: takeTicket(), behind: false });
   const leaving = now?.departures.splice(0).filter((one) => !one.defaultPrevented && /^(http|blob|data)/.test(one.destination.url));
   return {
-    busy: late && (!now || now.work.includes(-1)),
+    busy: late && (!now || now.arrived ? document.readyState === "loading" : now.work.includes(-1)),
     leaving: leaving?.filter((one) => !one.destination.sameDocument).map((one) => one.destination.url) ?? [],
     chooser: Boolean(now?.chooser),
     // The browser's message can quote the value.

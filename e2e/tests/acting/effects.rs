@@ -55,6 +55,25 @@ fn a_page_that_never_rests_does_not_hold_the_reply() {
 }
 
 #[test]
+fn an_app_that_starts_in_steps_is_drawn_in_the_first_reply() {
+    let step = |n: u32| format!("/step{n}.js");
+    for n in 0..7 {
+        let next = format!("setTimeout(load, 40, '{}')", step(n + 1));
+        let code = if n < 6 { &next } else { "setTimeout(() => document.body.append('Started'), 40)" };
+        RIG.site.route(&step(n), Response::new("text/javascript", code).delay(20));
+    }
+    RIG.site.route("/stalled.png", Response::new("image/png", "").delay(20_000));
+    RIG.site.page(
+        "/stepwise",
+        "<img src=/stalled.png><script>setInterval(() => {}, 50); setTimeout(() => {}, 2000);
+        const load = (src) => document.head.append(Object.assign(document.createElement('script'), { src }));
+        load('/step0.js')</script>",
+    );
+    let tab = Tab::new("");
+    tab.ok("navigate", json!({ "url": "/stepwise" })).has("Started").lacks("still loading");
+}
+
+#[test]
 fn a_new_page_and_new_errors_are_in_the_reply() {
     RIG.site.route("/rows", Response::new("text/plain", "Seven rows").delay(200));
     let next =

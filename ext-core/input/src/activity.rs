@@ -1,11 +1,13 @@
 //! The navigations and requests that an action has set off, as the browser reports them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 const TOP: i32 = 0;
 
 /// A request that starts after this many in a row is polling, not the action's result.
 const MAX_CHAIN: u8 = 4;
+/// A module loader goes further, but asks its own site, and for another file each time.
+const MAX_LOADER_CHAIN: u8 = 16;
 
 /// What is still to come, most pressing first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +39,8 @@ pub struct Activity {
     navigating: BTreeMap<i32, String>,
     arrivals: u32,
     requests: BTreeMap<String, Request>,
+    /// What has been asked of the page's own origin, without queries.
+    files: BTreeSet<String>,
     /// The longest chain that has ended.
     chain: u8,
     /// The page has lost sight of what the action caused, so every request counts.
@@ -86,13 +90,16 @@ impl Activity {
             self.arrivals += 1;
             self.navigating.clear();
             self.requests.clear();
+            self.files.clear();
             self.chain = 0;
         }
     }
 
     /// `judged` says that the page's own tracker saw the request, and waits for it if it should.
-    pub fn request(&mut self, id: &str, judged: bool) {
-        if (self.unattributed || !judged) && self.chain < MAX_CHAIN {
+    pub fn request(&mut self, id: &str, url: &str, document: &str, judged: bool) {
+        let is_own = url.split('/').take(3).eq(document.split('/').take(3));
+        let is_new = is_own && self.files.insert(url.split('?').next().unwrap_or(url).to_owned());
+        if (self.unattributed || !judged) && self.chain < if is_new { MAX_LOADER_CHAIN } else { MAX_CHAIN } {
             self.unattributed = true;
             self.requests.insert(id.to_owned(), Request { link: self.chain + 1, answered: false });
         }
@@ -119,7 +126,7 @@ impl Activity {
             Pending::Answers | Pending::Bodies => {
                 self.navigating.retain(|frame, _| *frame == TOP);
                 self.requests.clear();
-                self.chain = MAX_CHAIN;
+                self.chain = MAX_LOADER_CHAIN;
             }
         }
     }

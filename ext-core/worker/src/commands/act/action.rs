@@ -130,12 +130,18 @@ impl Action {
 
     /// Everything that the probe sets up in a followed document is undone when the action ends.
     pub(super) async fn follow(&self, permit: &Permit) -> Result<()> {
+        self.follow_as(permit, false).await
+    }
+
+    /// In a document that has `arrived` through the action, all that the page starts counts.
+    pub(super) async fn follow_as(&self, permit: &Permit, arrived: bool) -> Result<()> {
         if self.followed.borrow().iter().any(|other| other.document() == permit.document()) {
             return Ok(());
         }
         self.followed.borrow_mut().push(permit.clone());
         self.watch.update(|seen| seen.in_frame |= permit.parent().is_some());
-        if !permit.probe::<bool>("follow", json!({ "ms": permit.call().remaining_ms() })).await? {
+        let args = json!({ "ms": permit.call().remaining_ms(), "arrived": arrived });
+        if !permit.probe::<bool>("follow", args).await? {
             let target = json!({ "tabId": permit.tab(), "documentIds": [permit.document()] });
             let script =
                 json!([{ "target": target, "files": ["page/work.js"], "world": "MAIN", "injectImmediately": true }]);

@@ -24,6 +24,8 @@ const BODIES_MS: u64 = 250;
 const SHORT_TIMER_MS: u64 = 800;
 /// While the page has shown nothing, a longer timer is all that there is to hope for.
 const LONG_TIMER_MS: u64 = 2_000;
+/// A page that is starting sets many timers. Only those this short tend to be steps of its loading.
+const LOADING_TIMER_MS: u64 = 100;
 /// Left for the reply, so that a short `timeout_ms` shortens the wait and does not lose the answer.
 const REPLY_MS: u64 = 300;
 const MAX_INVALID: usize = 8;
@@ -115,16 +117,18 @@ impl Action {
     /// Waits in the documents that took input, or in the one that has replaced them.
     async fn calm(&self, arrivals: u32, left: u64) -> Result<()> {
         let mut documents = self.followed.borrow().clone();
+        let (mut short, mut long) = (SHORT_TIMER_MS, LONG_TIMER_MS);
         if arrivals > 0 {
+            (short, long) = (LOADING_TIMER_MS, LOADING_TIMER_MS);
             documents = Vec::from_iter(gate::look(self.permit.call(), self.permit.tab()).await);
         }
         for document in documents {
-            let ask = || {
+            let ask = async || {
+                self.follow_as(&document, arrivals > 0).await?;
                 let drawing = self.drawing.get().is_some();
-                document.probe::<Calm>(
-                    "settle",
-                    json!({ "cap": left, "short": SHORT_TIMER_MS, "long": LONG_TIMER_MS, "drawing": drawing }),
-                )
+                document
+                    .probe::<Calm>("settle", json!({ "cap": left, "short": short, "long": long, "drawing": drawing }))
+                    .await
             };
             let mut calm = ask().await;
             if calm.as_ref().is_ok_and(|calm| calm.waits) {

@@ -125,6 +125,8 @@ struct Network {
     request_id: String,
     #[serde(default, rename = "type")]
     kind: String,
+    #[serde(default, rename = "documentURL")]
+    document: String,
     initiator: Option<Initiator>,
     request: Option<Destination>,
     redirect_response: Option<Destination>,
@@ -194,13 +196,15 @@ impl Seen {
             }
             "Network.requestWillBeSent" if event.child.is_some() && !self.in_frame => {}
             "Network.requestWillBeSent" => {
-                let Network { request_id, kind, initiator, request, redirect_response } = network()?;
-                if let Some((from, to)) = redirect_response.zip(request) {
-                    self.activity.redirect(&from.url, &to.url);
+                let Network { request_id, kind, document, initiator, request, redirect_response } = network()?;
+                let url = request?.url;
+                if let Some(from) = redirect_response {
+                    self.activity.redirect(&from.url, &url);
                 }
                 let mut callers = initiator?.stack.into_iter().flat_map(|stack| stack.call_frames);
                 if matches!(kind.as_str(), "Fetch" | "XHR" | "Script" | "Stylesheet") {
-                    self.activity.request(&request_id, callers.any(|caller| caller.function_name == TRACKER));
+                    let judged = callers.any(|caller| caller.function_name == TRACKER);
+                    self.activity.request(&request_id, &url, &document, judged);
                 }
             }
             "Network.responseReceived" => self.activity.answer(&network()?.request_id),
