@@ -99,6 +99,21 @@ fn no_kind_of_request_reaches_a_denied_site_until_the_person_takes_the_tab_back(
     until("the fence is down", || page.eval(&fetches(&rig.url("bank", "/back"))) == true);
 }
 
+#[test]
+fn the_fence_stays_up_around_a_tab_that_was_put_to_sleep() {
+    let rig = rig(&[("app.localhost", "act"), ("bank.localhost", "deny")]);
+    let url = rig.url("app", "/reach");
+    rig.ok("open", json!({ "url": url }));
+    let popup = rig.browser.toolbar();
+    assert_eq!(popup.eval(&format!("chrome.tabs.discard({}).then(tab => tab.discarded)", popup.tab_id(&url))), true);
+    // The person wakes it, and no agent acts in it again.
+    rig.ok("tabs", json!({}));
+    popup.eval(&format!("chrome.tabs.update({}, {{ active: true }})", popup.tab_id(&url)));
+    let page = rig.browser.page(&url);
+    page.wait_for("window.reach");
+    assert_none_arrive(&rig, &page, "bank");
+}
+
 fn fetches(url: &str) -> String {
     format!("fetch({}, {{ mode: 'no-cors' }}).then(() => true, () => false)", json!(url))
 }

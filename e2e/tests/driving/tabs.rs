@@ -140,18 +140,23 @@ fn the_debugger_comes_with_an_action_and_goes_with_the_permission() {
 #[test]
 fn a_crashed_or_discarded_tab_says_so_and_can_be_reloaded() {
     let rig = rig();
+    rig.browser.set_rules(&[("app.localhost", "full")]);
     let recovers = || {
-        rig.agent("test").timeout(20_000).rpc("snapshot", json!({})).fails("page_error").has("reload");
+        let cdp = json!({ "method": "DOM.getDocument" });
+        for (method, params) in [("snapshot", json!({})), ("eval", json!({ "code": "1" })), ("cdp", cdp)] {
+            rig.rpc(method, params).fails("page_error").has("reload");
+        }
         rig.ok("navigate", json!({ "url": "reload" })).has("Heading one");
     };
     let url = rig.url("app", "/one");
     rig.ok("open", json!({ "url": url }));
+    rig.ok("eval", json!({ "code": "1" }));
     let popup = rig.browser.toolbar();
     let events = rig.browser.events();
     let page = rig.browser.page(&url);
     page.cdp("Inspector.enable", json!({}));
     // The page dies before it can answer, so nothing waits for that.
-    std::thread::spawn(move || page.cdp("Page.crash", json!({})));
+    std::thread::spawn(move || page.0.call("Page.crash", json!({})));
     until("the page has crashed", || events.try_iter().any(|event| event["method"] == "Inspector.targetCrashed"));
     recovers();
 
@@ -168,4 +173,6 @@ fn a_crashed_or_discarded_tab_says_so_and_can_be_reloaded() {
     rig.ok("snapshot", json!({ "tab": handle }));
     assert_eq!(popup.eval(&format!("chrome.tabs.discard({}).then(tab => tab.discarded)", popup.tab_id(&url))), true);
     recovers();
+    popup.eval(&format!("chrome.tabs.discard({})", popup.tab_id(&url)));
+    rig.ok("close", json!({ "tab": handle }));
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::{
-    chrome::{Failure, storage::Area, tabs::TabId},
+    chrome::{self, Failure, storage::Area, tabs::TabId},
     time,
 };
 
@@ -30,6 +30,11 @@ thread_local! {
 
 pub async fn start() -> Result<(), Failure> {
     AGENTS.set(Area::Session.get(KEY).await?.unwrap_or_default());
+    chrome::tabs::on_replaced(|old, new| {
+        for (name, _) in all().iter().filter(|(name, _)| tab(name) == Some(old)) {
+            set_tab(name, Some(new));
+        }
+    });
     Ok(())
 }
 

@@ -38,10 +38,8 @@ pub async fn start() -> Result<(), Failure> {
             save();
         }
     });
-    // Discarding a tab to save memory can give it a new id.
-    chrome::on("tabs.onReplaced", |args| {
-        let known = args.get(1).and_then(|old| TABS.with_borrow_mut(|all| all.remove(&old)));
-        if let (Some(new), Some(known)) = (args.get(0), known) {
+    chrome::tabs::on_replaced(|old, new| {
+        if let Some(known) = TABS.with_borrow_mut(|all| all.remove(&old)) {
             TABS.with_borrow_mut(|all| all.insert(new, known));
             save();
         }

@@ -27,7 +27,7 @@ pub use self::{
     store::Stored,
 };
 use self::{confirm::Approval, handover::Handover, prompt::Prompts, store::Damage};
-use crate::{Decision, Moment, Once, Pattern, Place, Policy, Site, TabId, Time, Why, one_line};
+use crate::{Decision, Moment, Once, Pattern, Place, Policy, Scope, Site, TabId, Time, Why, one_line};
 
 const MINUTE: Time = 60_000;
 /// How long a yes for once waits to be used.
@@ -146,6 +146,21 @@ impl Consent {
             | drop_where(&mut self.policy.steered, |(id, _)| *id == tab)
             | drop_where(&mut self.handovers, |handover| handover.tab == tab)
             | self.prompts.forget_tab(tab);
+    }
+
+    /// The browser has given a tab another id. Its shares and its handover go with it; its requests lapse.
+    pub fn tab_replaced(&mut self, old: TabId, new: TabId) {
+        let shared = self.policy.grants.iter_mut().filter_map(|grant| match &mut grant.scope {
+            Scope::TabOnOrigin { tab, .. } | Scope::Tab { tab, .. } => Some(tab),
+            Scope::Origin(_) | Scope::Everything { .. } => None,
+        });
+        let steered = self.policy.steered.iter_mut().map(|(tab, _)| tab);
+        let handed_over = self.handovers.iter_mut().map(|handover| &mut handover.tab);
+        for tab in shared.chain(steered).chain(handed_over).filter(|tab| **tab == old) {
+            *tab = new;
+            self.effects.run = true;
+        }
+        self.tab_closed(old);
     }
 
     /// Forgets what has run out. A decision never depends on this having been called.

@@ -28,8 +28,10 @@ fn a_share_covers_one_tab_on_one_origin() {
     ] {
         assert_eq!(world.level(&place), Ask, "{place:?}");
     }
-    world.consent.tab_closed(1);
-    assert_eq!(world.level(&tab(1, "localhost:3000")), Ask);
+    world.consent.tab_replaced(1, 3);
+    assert_eq!([1, 3].map(|id| world.level(&tab(id, "localhost:3000"))), [Ask, Act]);
+    world.consent.tab_closed(3);
+    assert_eq!(world.level(&tab(3, "localhost:3000")), Ask);
 }
 
 #[test]

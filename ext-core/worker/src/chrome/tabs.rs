@@ -29,6 +29,20 @@ impl Tab {
     pub fn is_loading(&self) -> bool {
         self.status.as_deref() == Some("loading")
     }
+
+    /// It has crashed or been discarded.
+    pub fn is_unloaded(&self) -> bool {
+        self.status.as_deref() == Some("unloaded")
+    }
+}
+
+/// Discarding a tab to save memory can give it a new id. The handler gets the old one and then the new.
+pub fn on_replaced(handler: impl Fn(TabId, TabId) + 'static) {
+    super::on("tabs.onReplaced", move |args| {
+        if let (Some(new), Some(old)) = (args.get(0), args.get(1)) {
+            handler(old, new);
+        }
+    });
 }
 
 pub async fn get(tab: TabId) -> Result<Tab, Failure> {

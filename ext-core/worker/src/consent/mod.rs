@@ -32,6 +32,10 @@ pub async fn start() {
             state::update(|consent| consent.tab_closed(tab));
         }
     });
+    chrome::tabs::on_replaced(|old, new| {
+        moves::forget(old);
+        state::update(|consent| consent.tab_replaced(old, new));
+    });
     popup::start();
     toolbar::start();
 }

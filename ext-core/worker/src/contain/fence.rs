@@ -86,6 +86,16 @@ fn listen() {
             });
         }
     });
+    chrome::tabs::on_replaced(|old, new| {
+        change(|state| {
+            state.opaque.remove(&old);
+            state.settled.remove(&old);
+            state.settled.insert(new);
+            let hosts = state.fenced.remove(&old);
+            state.fenced.extend(hosts.map(|hosts| (new, hosts)));
+            true
+        });
+    });
     navigation::on("webNavigation.onCreatedNavigationTarget", |event| {
         change(|state| {
             let hosts = event.source_tab_id.and_then(|source| state.fenced.get(&source).cloned());

@@ -8,7 +8,10 @@ use tablatch_protocol::{Code, Error, Level};
 use crate::{
     Result,
     call::Call,
-    chrome::navigation::{self, Frame},
+    chrome::{
+        self,
+        navigation::{self, Frame},
+    },
     consent,
     debugger::Session,
     tabs::TabId,
@@ -98,8 +101,17 @@ impl Permit {
     /// [`verify`](Self::verify) for those who send no input.
     pub async fn is_present(&self) -> Result<()> {
         let live = navigation::frame(self.tab(), self.0.frame.frame_id).await?;
-        let live = live.filter(|live| live.document_id == self.document()).ok_or_else(replaced)?;
-        self.check_address(&live.url)
+        match live {
+            Some(live) if live.document_id == self.document() => self.check_address(&live.url),
+            // A tab that has been put to sleep can still be reloaded or closed.
+            live if self.document().is_empty() && live.as_ref().is_none_or(|live| live.url.is_empty()) => self.check(),
+            _ => Err(replaced()),
+        }
+    }
+
+    /// Fails if the tab has crashed. The browser goes on listing its document, and the debugger just never answers.
+    pub async fn is_alive(&self) -> Result<()> {
+        if chrome::tabs::get(self.tab()).await?.is_unloaded() { Err(crashed()) } else { Ok(()) }
     }
 
     /// Like [`check`](Self::check), for the address that the history API has since given the document.
@@ -147,6 +159,12 @@ impl Permit {
 
 pub(super) fn replaced() -> Error {
     Error::new(Code::StaleRef, "the page moved on while the command ran").hint("take a new snapshot")
+}
+
+pub(super) const RELOAD: &str = "use navigate with reload, or go elsewhere";
+
+pub(super) fn crashed() -> Error {
+    Error::new(Code::PageError, "the page has crashed or been put to sleep").hint(RELOAD)
 }
 
 pub(super) fn no_document() -> Error {

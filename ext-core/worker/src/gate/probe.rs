@@ -1,6 +1,6 @@
 //! Talking to the probe in a permit's document.
 
-use futures::FutureExt;
+use futures::{FutureExt, future::try_join};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use tablatch_protocol::{Code, Error};
@@ -8,7 +8,7 @@ use tablatch_protocol::{Code, Error};
 use super::{
     Permit,
     line::Line,
-    permit::{no_document, replaced},
+    permit::{RELOAD, crashed, no_document, replaced},
 };
 use crate::{
     Result,
@@ -64,18 +64,17 @@ impl Permit {
 
     /// Says what kind of page cannot be reached.
     async fn explain(&self, failure: &Failure) -> Error {
-        if let Err(error) = self.is_present().await {
+        if let Err(error) = try_join(self.is_present(), self.is_alive()).await {
             return error;
         }
-        let reload = "use navigate with reload, or go elsewhere";
         if self.0.frame.error_occurred || failure.says("error page") {
-            Error::new(Code::PageError, "the page failed to load, and the browser shows its error page").hint(reload)
+            Error::new(Code::PageError, "the page failed to load, and the browser shows its error page").hint(RELOAD)
         } else if failure.says("closed") {
             replaced()
         } else if failure.says("annot access") || failure.says("cannot be scripted") {
             Error::new(Code::PageError, "the browser does not let extensions into this page")
         } else {
-            Error::new(Code::PageError, "the page has crashed or been put to sleep").hint(reload)
+            crashed()
         }
     }
 }

@@ -41,9 +41,9 @@ pub async fn cdp(permit: &Permit, Cdp { method, params, .. }: Cdp) -> Result<Rep
     let mut params = params.unwrap_or_default();
     check_method(&method, &params)?;
     let session = permit.debugger().await?;
+    let context = context(permit, &session).await?;
     // The protocol reads straight through frames, so every one of them must be at `full`.
     let frames = whole_tab(permit, &session).await?;
-    let context = context(permit, &session).await?;
     if method == "Runtime.evaluate" {
         params.insert("uniqueContextId".to_owned(), context.into());
         params.insert("timeout".to_owned(), permit.call().remaining_ms().into());

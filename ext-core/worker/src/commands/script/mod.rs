@@ -52,7 +52,7 @@ pub fn start() {
     debugger::on(|event| {
         CONTEXTS.with_borrow_mut(|all| match event.method.as_str() {
             _ if event.child.is_some() => {}
-            DETACHED | "Runtime.executionContextsCleared" => drop(all.remove(&event.tab)),
+            DETACHED | "Inspector.targetCrashed" | "Runtime.executionContextsCleared" => drop(all.remove(&event.tab)),
             "Runtime.executionContextCreated" | "Runtime.executionContextDestroyed" => {
                 let Some(change) = event.params.parse::<Change>() else {
                     return;
@@ -71,7 +71,7 @@ pub fn start() {
 async fn context(permit: &Permit, session: &Session) -> Result<String> {
     // The answer comes after the events that announce the contexts.
     let tree = session.send::<Value>("Page.getFrameTree", json!({}));
-    let (tree, ()) = futures::future::try_join(tree, permit.verify()).await?;
+    let (tree, ..) = futures::future::try_join3(tree, permit.verify(), permit.is_alive()).await?;
     let top = tree["frameTree"]["frame"]["id"].as_str();
     let origin = permit.place().site.url().origin().ascii_serialization();
     let is_ours = |context: &&mut Context| {
