@@ -41,9 +41,17 @@ function holds(el, inner) {
   return lineage(inner).includes(el);
 }
 
+/** A label in a drawing lets clicks through to the shape that it is written on. @param {Element} el @param {Element} hit */
+function labelsShape(el, hit) {
+  let label;
+  for (let at = /** @type {Element | null} */ (el); at instanceof SVGElement && getComputedStyle(at).pointerEvents === "none"; at = at.parentElement) label = at;
+  return el instanceof SVGTextContentElement && hit instanceof SVGGraphicsElement && label?.parentElement?.contains(hit);
+}
+
 /** 2 if a click on `hit` is one on `el`, 1 if a control inside it gets the click first, else 0.
  * @param {Element | null} hit @param {Element} el */
 function reach(hit, el) {
+  if (hit && labelsShape(el, hit)) return 2;
   const path = lineage(hit);
   const at = path.findIndex((one) => one === el || (one instanceof HTMLLabelElement && one.control === el));
   if (at < 0 || (hit !== el && hit && isFrame(hit))) return 0;
@@ -93,7 +101,8 @@ ops.aim = ({ node, stamp, point, scroll, clicks, typing }) => {
   const el = meant(node, stamp);
   const path = lineage(el);
   const surfaces = typing ? [el.closest(CODE_EDITORS) ?? el, ...labelsOf(el)] : [el, ...labelsOf(el)];
-  const shown = surfaces.find((one) => boxesOf(one).length);
+  // A level or upright line in an SVG has an empty box, and can be hit all the same.
+  const shown = surfaces.find((one) => point || boxesOf(one).length);
   if (!shown) return { problem: "hidden", other: handleOf(path.find((one) => boxesOf(one).length) ?? el) };
   if ((clicks || typing) && path.some((one) => one.matches(":disabled:not(fieldset), [aria-disabled=true]"))) return { problem: "disabled" };
   const moves = /^(transform|translate|scale|left|right|top|bottom|margin.*)$/;

@@ -142,3 +142,15 @@ fn emulation_applies_and_is_undone() {
     tab.holds("[screen.width, navigator.onLine]", json!([width, true]));
     tab.rpc("emulate", json!({ "width": 0 })).fails("bad_request");
 }
+
+#[test]
+fn lines_and_labelled_shapes_in_a_drawing_can_be_clicked() {
+    let tab = Tab::new(
+        "<svg style='position: fixed; left: 0; top: 0' onclick='log.push(event.target.localName)'>
+        <line x1=50 x2=50 y2=100 stroke=red stroke-width=6 />
+        <g><rect x=100 width=100 height=40 fill=pink /><g pointer-events=none><text x=110 y=25>Start</text></g></g></svg>",
+    );
+    tab.click("50,50");
+    tab.click("text");
+    tab.logged(&["line", "rect"]);
+}

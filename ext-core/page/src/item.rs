@@ -28,6 +28,8 @@ pub struct Item {
     pub line: String,
     /// Whether the name says all that its content does.
     pub(crate) says_content: bool,
+    /// The page gave it no name, so this one is ours.
+    pub(crate) guessed: bool,
 }
 
 impl Tree<'_> {
@@ -41,7 +43,8 @@ impl Tree<'_> {
         };
         // A tick or a cross that a style sheet draws says less than a guess does.
         let is_glyph = source == Source::Content && !has_words(&name) && self.seen(at).is_empty();
-        if (name.is_empty() || is_glyph) && role::is_control(role) {
+        let guessed = (name.is_empty() || is_glyph) && role::is_control(role);
+        if guessed {
             name = Some(self.guess_name(at)).filter(|guess| !guess.is_empty()).unwrap_or(name);
         } else if name.is_empty() && role == "text" {
             name = clip(self.seen(at), NAME_CHARS + 1).to_owned();
@@ -78,7 +81,16 @@ impl Tree<'_> {
         };
         let says_content = shows_value
             || (!long && ((source == Source::Content && !hides_count()) || repeats() || !has_words(content)));
-        Item { role, name, tag: node.tag.to_owned(), states, secret: node.get("@secret").is_some(), line, says_content }
+        Item {
+            role,
+            name,
+            tag: node.tag.to_owned(),
+            states,
+            secret: node.get("@secret").is_some(),
+            line,
+            says_content,
+            guessed,
+        }
     }
 
     /// Returns whether the value that it wrote is the element's content.

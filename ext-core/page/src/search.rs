@@ -69,7 +69,12 @@ impl Tree<'_> {
                 named.role.is_none_or(|wanted| wanted == role || (wanted == "text" && !self.is_control(at)));
             let seen = self.seen(at);
             let has_name = self.is_control(at) || matches!(role, "img" | "progressbar") || role::is_group(role);
-            let own = if has_name { self.item(at).name } else { clip(seen, exact.len() + 200).to_owned() };
+            let item = has_name.then(|| self.item(at));
+            // A wordless button may have borrowed its name from the very text that is meant.
+            let is_doubtful = named.role.is_none()
+                && matches!(role, "button" | "link" | "clickable")
+                && item.as_ref().is_some_and(|item| item.guessed);
+            let own = item.map_or_else(|| clip(seen, exact.len() + 200).to_owned(), |item| item.name);
             let same = own == exact || (named.cut && own.starts_with(&exact));
             let lower = typed(&own);
             let similar = (!wanted.is_empty() && bare(&lower) == wanted) || seen == exact;
@@ -80,8 +85,8 @@ impl Tree<'_> {
                     && phrases(&typed(clip(seen, 5_000)), &loose).next().is_some()
             };
             let rank = match (role_fits, self.is_control(at)) {
-                (true, true) if same => 0,
-                (true, true) if similar => 1,
+                (true, true) if same && !is_doubtful => 0,
+                (true, true) if similar && !is_doubtful => 1,
                 (true, _) if same => 2,
                 (true, _) if similar || holds() => 3,
                 (false, _) if same || similar => 4,

@@ -46,3 +46,14 @@ fn a_row_without_the_control_never_lends_another_rows() {
     };
     assert_eq!((found("ada"), found("Smith"), found("Bob"), found("Ad")), (vec![4], vec![8], vec![], vec![]));
 }
+
+#[test]
+fn a_wordless_button_does_not_take_a_click_meant_for_the_text_beside_it() {
+    let documents = [facts("\ndiv\n  p\n    \"Invoice 7\n  button")];
+    let tree = Tree::new(&documents);
+    let found = |role| {
+        let Target::Named(named) = named(role, Some("Invoice 7"), None) else { unreachable!() };
+        tree.search(&named).found.into_iter().map(|at| tree.handle(at).unwrap().node).collect::<Vec<_>>()
+    };
+    assert_eq!((found(None), found(Some("button"))), (vec![2, 4], vec![4]));
+}
