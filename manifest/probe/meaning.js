@@ -2,14 +2,14 @@
 // must not follow it there. This runs in the page so that a click can check it at the last instant.
 
 /** @typedef {{ stamp: number, self: string, words: string, row: string[] }} Meaning */
-/** @typedef {{ parts: Map<Element, string[]>, rows: Map<Element, Element | null> }} Memo What one pass has worked out. */
+/** @typedef {{ parts: Map<Element, string[]>, rows: Map<Element, Element | null>, editor?: Element }} Memo What one pass has worked out. */
 
 /** The last few meanings of each element, so that "Save" is itself again after "Saving…". @type {WeakMap<Element, Meaning[]>} */
 const meanings = new WeakMap();
 let lastStamp = 0;
 
 /** Elements whose text is a value or content, and not what they are called. */
-const HOLDS_CONTENT = "select,textarea,table,dialog,[contenteditable],[aria-haspopup],[aria-valuenow],[role=combobox],[role$=dialog]";
+const HOLDS_CONTENT = "select,textarea,table,dialog,[contenteditable],[role=textbox],[aria-haspopup],[aria-valuenow],[role=combobox],[role$=dialog]";
 
 /** @returns {Memo} */
 function newMemo() {
@@ -27,7 +27,7 @@ function partsOf(el, memo) {
     const node = stack.pop();
     if (node instanceof Text) parts[parts.length - 1] += node.data.slice(0, 200);
     else if (!(node instanceof Comment) && parts[parts.length - 1].trim()) parts.push("");
-    if (node instanceof Element && !/^(style|script|select|textarea|title)$/.test(node.localName)) {
+    if (node instanceof Element && node !== memo.editor && !/^(style|script|select|textarea|title)$/.test(node.localName)) {
       stack.push(null, ...flatChildren(node).slice(0, 64).reverse());
     }
   }
@@ -84,11 +84,16 @@ function isSameRow(before, now, row, memo) {
 /** A number that is the same whenever the element means the same. @param {Element} el @returns {number} */
 function stampOf(el, memo = newMemo()) {
   const self = ["role", "href", "name", "aria-label", "title", "alt"].map((name) => el.getAttribute(name)?.slice(0, 300)).join();
-  const own = partsOf(el, memo);
+  // What is written in an editor is its value, and no part of its row.
+  const holdsContent = el.matches(HOLDS_CONTENT);
+  if (holdsContent && el.matches("textarea,[role=textbox],[contenteditable]:read-write")) {
+    memo = { parts: new Map(), rows: memo.rows, editor: el.closest(CODE_EDITORS) ?? el };
+  }
+  const own = memo.editor ? [] : partsOf(el, memo);
   let row = rowOf(el, memo);
   while (row && partsOf(row, memo).length <= own.length && own.length < 15) row = rowOf(row, memo);
   let words = own.join(" ");
-  if (el.matches(HOLDS_CONTENT) && !el.matches("[role=row],[role$=item]")) words = "";
+  if (holdsContent && !el.matches("[role=row],[role$=item]")) words = "";
   else if (el.firstElementChild && el.scrollHeight > el.clientHeight + 50 && el.clientHeight) words = "";
   else if (own.length > 1 && isRepeated(el)) [words, row] = ["", el];
   else if (own.length > 3 || el.matches("[role$=listbox],[role^=menu]:not([role*=item])")) words = "";

@@ -104,3 +104,15 @@ fn a_group_of_radio_buttons_takes_the_label_of_one() {
     tab.rpc("select", json!({ "target": "Cup", "value": "Huge" })).fails("not_found").has("Medium");
     tab.logged(&[]);
 }
+
+#[test]
+fn an_editor_in_a_row_keeps_its_ref_as_it_is_written_in() {
+    let tab = Tab::new("<ul><li>[ ]<div id=cell contenteditable style='min-height: 2em'></div><li>Other</ul>");
+    let filled = tab.fill("#cell", "first words").text;
+    let cell = filled.split_whitespace().skip_while(|word| *word != "filled").nth(1).unwrap();
+    tab.fill(cell, "other words");
+    tab.holds("cell.innerText", json!("other words"));
+    // The row itself still counts.
+    tab.page.eval("cell.previousSibling.data = 'Another record'");
+    tab.rpc("fill", json!({ "target": cell, "value": "lost" })).fails("stale_ref");
+}
