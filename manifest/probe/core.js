@@ -76,6 +76,7 @@ async function answerWorker({ op, args, deadline, address }) {
 let mayHaveWorker = true;
 
 ops.hasServiceWorker = async () => {
+  if (navigator.serviceWorker?.controller) return true;
   if (!mayHaveWorker) return false;
   if (await navigator.serviceWorker?.getRegistration()) return true;
   mayHaveWorker = false;
