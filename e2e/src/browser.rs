@@ -6,6 +6,8 @@ use std::{
     path::PathBuf,
     process::Command,
     sync::{Mutex, mpsc::Receiver},
+    thread,
+    time::{Duration, Instant},
 };
 
 use serde_json::{Value, json};
@@ -181,14 +183,28 @@ impl Browser {
         self.pipe().import_rules(text).map_err(|error| format!("{error:#}"))
     }
 
+    fn worker(&self) -> Option<Value> {
+        self.targets("service_worker").into_iter().find(|target| target["url"].as_str().unwrap().contains(EXTENSION_ID))
+    }
+
+    /// Waits for an extension that is reloading until it `is_back`.
+    ///
+    /// On a busy machine Chromium may start the new worker before the old one has gone, and then refuse it
+    /// every API. It stops that worker after 30 idle seconds, and starts a good one when it is next needed.
+    #[track_caller]
+    pub fn wait_for_reload(&self, is_back: impl Fn() -> bool) {
+        let started = Instant::now();
+        let is_stopped = || started.elapsed().as_secs() > 20 && self.worker().is_none();
+        until("the extension is back, or its worker has been stopped", || is_back() || is_stopped());
+        if !is_back() {
+            self.popup("");
+            until("the popup has woken the extension", &is_back);
+        }
+    }
+
     /// Stops the service worker, as the browser does when it idles. Attaching would keep it alive.
     pub fn stop_worker(&self) {
-        let workers = || {
-            self.targets("service_worker")
-                .into_iter()
-                .filter(|target| target["url"].as_str().unwrap().contains(EXTENSION_ID))
-        };
-        let id = until("the worker runs", || workers().next())["targetId"].clone();
+        let id = until("the worker runs", || self.worker())["targetId"].clone();
         self.cdp("Target.closeTarget", json!({ "targetId": id }));
     }
 }
@@ -197,10 +213,10 @@ impl Drop for Browser {
     fn drop(&mut self) {
         // Killed outright, it would leave helpers writing in the profile as that is deleted.
         if let Some((mut process, pipe)) = self.running.get_mut().ok().and_then(Option::take) {
-            std::thread::spawn(move || pipe.call("Browser.close", json!({})));
-            let deadline = std::time::Instant::now() + std::time::Duration::from_secs(5);
-            while matches!(process.child.try_wait(), Ok(None)) && std::time::Instant::now() < deadline {
-                std::thread::sleep(std::time::Duration::from_millis(10));
+            thread::spawn(move || pipe.call("Browser.close", json!({})));
+            let deadline = Instant::now() + Duration::from_secs(5);
+            while matches!(process.child.try_wait(), Ok(None)) && Instant::now() < deadline {
+                thread::sleep(Duration::from_millis(10));
             }
         }
     }

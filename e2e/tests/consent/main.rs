@@ -89,5 +89,9 @@ fn restart_browser(rig: &Rig) {
 }
 
 fn wait_for_worker(rig: &Rig) {
-    until("the worker answers", || rig.rpc("status", json!({})).data["connected"] == true);
+    until("the worker answers", || is_connected(rig));
+}
+
+fn is_connected(rig: &Rig) -> bool {
+    rig.rpc("status", json!({})).data["connected"] == true
 }

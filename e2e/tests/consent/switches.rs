@@ -3,8 +3,8 @@
 use tablatch_e2e::{Page, Popup, json, until};
 
 use crate::{
-    click, clicks, level, open, pending, policy, read, restart_browser, restart_worker, rig, visit, wait_for_badge,
-    wait_for_worker,
+    click, clicks, is_connected, level, open, pending, policy, read, restart_browser, restart_worker, rig, visit,
+    wait_for_badge,
 };
 
 /// Whether the extension's debugger holds the tab. The popup shares it with the worker.
@@ -41,7 +41,7 @@ fn pause_stops_everything_at_once_and_outlasts_every_restart() {
     until("the reload has closed the popup", || {
         !rig.browser.tabs().iter().any(|tab| tab["url"].as_str().unwrap().contains("popup.html"))
     });
-    wait_for_worker(&rig);
+    rig.browser.wait_for_reload(|| is_connected(&rig));
     still_paused();
     restart_browser(&rig);
     still_paused();

@@ -134,7 +134,7 @@ fn an_upgrade_reloads_the_extension_and_keeps_rules_and_pairing() {
     assert!(relay.cli(&["doctor"]).stderr.contains("tablatch install"));
 
     relay.cli(&["install"]).ok();
-    until("the extension has reloaded", || relay.describe()["browsers"][0]["build"] == build);
+    browser.wait_for_reload(|| relay.describe()["browsers"][0]["build"] == build);
     assert_eq!(relay.describe()["browsers"][0]["id"], before["id"]);
     assert_eq!(fs::read(relay.home.join("secret")).unwrap(), secret);
     relay.agent("test").ok("policy", json!({ "site": "shop.localhost" })).has("full");

@@ -34,7 +34,7 @@ pub fn run(home: &Home) -> Result<()> {
     if browsers.is_empty() {
         let fix = match home.installed() {
             Some(installed) => format!(
-                "open the browser, and on chrome://extensions see that Tablatch is on and loaded from {}",
+                "open the browser, and on chrome://extensions see that Tablatch is on and loaded from {}; if it is, press its reload button",
                 installed.dir.display()
             ),
             None => "run `tablatch install` for your own browser, or `tablatch launch` for a separate one".to_owned(),
