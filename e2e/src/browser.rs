@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use tablatch_launcher::{Pipe, find_browser};
 use tablatch_protocol::EXTENSION_ID;
 
-use crate::{Output, Page, Process, Relay, process::Scratch, until};
+use crate::{Output, PATIENCE, Page, Process, Relay, process::Scratch, until};
 
 pub struct Browser {
     running: Mutex<Option<(Process, Pipe)>>,
@@ -189,17 +189,28 @@ impl Browser {
 
     /// Waits for an extension that is reloading until it `is_back`.
     ///
-    /// On a busy machine Chromium may start the new worker before the old one has gone, and then refuse it
-    /// every API. It stops that worker after 30 idle seconds, and starts a good one when it is next needed.
+    /// On a busy machine Chromium sometimes starts no new worker, or one to which it refuses every API.
+    /// An extension can do nothing about that, so such a worker is stopped and the popup wakes a good one.
     #[track_caller]
     pub fn wait_for_reload(&self, is_back: impl Fn() -> bool) {
         let started = Instant::now();
-        let is_stopped = || started.elapsed().as_secs() > 20 && self.worker().is_none();
-        until("the extension is back, or its worker has been stopped", || is_back() || is_stopped());
-        if !is_back() {
-            self.popup("");
-            until("the popup has woken the extension", &is_back);
+        until("the extension is back or overdue", || is_back() || started.elapsed() > PATIENCE / 3);
+        if is_back() {
+            return;
         }
+        if let Some(worker) = self.worker() {
+            let worker = Page(self.pipe().attach(worker["targetId"].as_str().unwrap()).unwrap());
+            let is_refused = "chrome.tabs?.query({}).then(() => false, (error) => error.message == 'No SW') ?? true";
+            assert_eq!(
+                worker.eval(is_refused),
+                true,
+                "the browser serves the worker, and still the extension is not back"
+            );
+            self.cdp("Target.detachFromTarget", json!({ "sessionId": worker.0.session }));
+            self.stop_worker();
+        }
+        self.popup("");
+        until("the popup has woken the extension", is_back);
     }
 
     /// Stops the service worker, as the browser does when it idles. Attaching would keep it alive.

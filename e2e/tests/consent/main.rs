@@ -85,7 +85,7 @@ fn restart_worker(rig: &Rig) {
 
 fn restart_browser(rig: &Rig) {
     rig.browser.restart();
-    wait_for_worker(rig);
+    rig.browser.wait_for_reload(|| is_connected(rig));
 }
 
 fn wait_for_worker(rig: &Rig) {
