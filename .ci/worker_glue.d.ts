@@ -3,7 +3,7 @@
 declare const BUILD: string;
 
 declare function newBindings(): {
-  (options: { module_or_path: string }): Promise<unknown>;
+  (options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
   start(): Promise<void>;
   retire(): void;
   on_event(name: string, args: unknown[]): void;

@@ -58,8 +58,8 @@ async function readPairing() {
 
 async function instantiate() {
   const bindings = newBindings();
-  await readPairing();
-  await bindings({ module_or_path: "worker_bg.wasm" });
+  const [module] = await Promise.all([WebAssembly.compileStreaming(fetch("worker_bg.wasm")), readPairing()]);
+  await bindings({ module_or_path: module });
   await bindings.start().catch((error) => {
     bindings.retire();
     throw error;

@@ -2,7 +2,7 @@
 
 use std::{fs, os::unix::fs::PermissionsExt, path::Path, thread};
 
-use tablatch_e2e::{Browser, Output, Process, Relay, Site, json, until};
+use tablatch_e2e::{Browser, Output, Process, Relay, Site, json};
 
 fn mode(path: &Path) -> u32 {
     fs::metadata(path).unwrap().permissions().mode() & 0o777

@@ -52,7 +52,7 @@ pub async fn open(call: &Rc<Call>, Open { url, focus }: Open) -> Result<Reply> {
     let _turn = tabs::turn(call, tab).await;
     group::add(tab, call.agent());
     let go = chrome::run_later("tabs.update", json!([tab, { "url": address }]));
-    let reply = contain::during(&permit, arrive(&permit, "opened", go)).await;
+    let reply = contain::during(&permit, arrive(&permit, "opened", false, go)).await;
     // A tab whose page failed is still the agent's; one that never left the blank page is closed.
     if chrome::tabs::get(tab).await?.url != chrome::tabs::BLANK {
         super::adopt(call, tab);
@@ -67,13 +67,13 @@ pub async fn open(call: &Rc<Call>, Open { url, focus }: Open) -> Result<Reply> {
 pub async fn navigate(permit: &Permit, Navigate { url, .. }: Navigate) -> Result<Reply> {
     let tab = permit.tab();
     match url.trim().to_ascii_lowercase().as_str() {
-        "reload" => arrive(permit, "reloaded", chrome::run_later("tabs.reload", json!([tab]))).await,
+        "reload" => arrive(permit, "reloaded", false, chrome::run_later("tabs.reload", json!([tab]))).await,
         "back" => step(permit, "back", -1).await,
         "forward" => step(permit, "forward", 1).await,
         _ => {
             let place = destination(permit.call(), Some(permit), url.trim()).await?;
             let go = chrome::run_later("tabs.update", json!([tab, { "url": place.site.as_str() }]));
-            arrive(permit, "navigated", go).await
+            arrive(permit, "navigated", place.site.url().fragment().is_some(), go).await
         }
     }
 }
@@ -101,14 +101,19 @@ async fn step(permit: &Permit, way: &str, by: isize) -> Result<Reply> {
     let place = Place { site, tab: Some(tabs::judged(permit.tab())), role: Role::Destination { from } };
     consent::require(permit.call(), &place, Level::Act, false).await?;
     let go = async { session.send::<Json>("Page.navigateToHistoryEntry", json!({ "entryId": entry })).await.map(drop) };
-    arrive(permit, &format!("went {way}"), go).await
+    arrive(permit, &format!("went {way}"), true, go).await
 }
 
 /// Polls `go`, which starts a navigation, and replies with the page that arrives.
-async fn arrive<E: Into<Error>>(permit: &Permit, done: &str, go: impl Future<Output = Result<(), E>>) -> Result<Reply> {
+async fn arrive<E: Into<Error>>(
+    permit: &Permit,
+    done: &str,
+    may_stay: bool,
+    go: impl Future<Output = Result<(), E>>,
+) -> Result<Reply> {
     act::dismiss_dialog(permit.tab()).await;
     record::ready(permit).await;
-    act::with_navigation(permit, async { go.await.map(|()| done.to_owned()).map_err(Into::into) }).await
+    act::with_navigation(permit, may_stay, async { go.await.map(|()| done.to_owned()).map_err(Into::into) }).await
 }
 
 pub async fn close(permit: &Permit, Close { tab: named }: Close) -> Result<Reply> {

@@ -179,13 +179,17 @@ pub async fn with_effects(permit: &Permit, work: impl Future<Output = Result<Str
     action.run(work.boxed_local()).await
 }
 
-/// Runs `go`, which starts a navigation, and replies with the page that arrives.
-pub async fn with_navigation(permit: &Permit, go: impl Future<Output = Result<String>>) -> Result<Reply> {
+/// Runs `go`, which starts a navigation, and replies with the page that arrives. If the document
+/// `may_stay` while only its address moves, the reply is then what changed.
+pub async fn with_navigation(
+    permit: &Permit,
+    may_stay: bool,
+    go: impl Future<Output = Result<String>>,
+) -> Result<Reply> {
     let action = Action::new(permit);
     action.navigates.set(true);
     let work = async {
-        // Only the address may move, and then the reply is what changed.
-        if permit.url().starts_with("http") && !dialog::is_open(permit.tab()) {
+        if may_stay && permit.url().starts_with("http") && !dialog::is_open(permit.tab()) {
             let look = futures::future::join(action.look(), action.follow(permit));
             time::within(LOOK_BEFORE_LEAVING_MS, look).await;
         }
