@@ -32,6 +32,7 @@ const USAGE: &str = "usage: ./dev bench [OPTIONS]
   --page TEXT       only the pages or methods whose name holds this
   --no-peers        time Tablatch alone
   --runs N          timed runs of each piece of work (15); slow work stops sooner
+  --rounds N        how often the tools take turns at the compared work (3)
   --binary PATH     the tablatch to time
   --out FOLDER      where tables.md and chart.svg go (target/bench)
   --show            print each tool's last answer";
@@ -42,6 +43,7 @@ pub struct Options {
     pub page: String,
     peers: bool,
     pub runs: usize,
+    rounds: usize,
     binary: Option<PathBuf>,
     out: PathBuf,
     pub show: bool,
@@ -54,6 +56,7 @@ impl Options {
             page: String::new(),
             peers: true,
             runs: 15,
+            rounds: 3,
             binary: None,
             out: repo("target/bench"),
             show: false,
@@ -65,6 +68,7 @@ impl Options {
                 "--page" => options.page = args.next()?,
                 "--no-peers" => options.peers = false,
                 "--runs" => options.runs = args.next()?.parse().ok().filter(|runs| *runs > 0)?,
+                "--rounds" => options.rounds = args.next()?.parse().ok().filter(|rounds| *rounds > 0)?,
                 "--binary" => options.binary = Some(fs::canonicalize(args.next()?).ok()?),
                 "--out" => options.out = args.next()?.into(),
                 "--show" => options.show = true,
@@ -95,21 +99,25 @@ fn main() -> ExitCode {
     }
     let site = Site::start();
     let mut results = Results::default();
-    // Each tool has a browser of its own and the machine to itself.
-    let mut ours = Tablatch::start();
+    let tools: [fn() -> Box<dyn Tool>; 4] = [
+        || Box::new(Tablatch::start()),
+        || Box::new(AgentBrowser::start()),
+        || Box::new(Playwright::start()),
+        || Box::new(DevTools::start()),
+    ];
+    // Each tool has a browser of its own and the machine to itself. A machine's speed drifts, so they take turns.
+    for _ in 0..options.rounds {
+        for (index, start) in tools.iter().enumerate() {
+            if index == 0 || (options.peers && !results.compared.is_empty()) {
+                work::pool(&mut results.compared, work::run(&mut *start(), &site, &options));
+            }
+        }
+    }
+    let ours = Tablatch::start();
     results.browser = ours.browser().cdp("Browser.getVersion", json!({}))["product"].as_str().unwrap().to_owned();
-    results.compared = work::run(&mut ours, &site, &options);
     results.methods = methods::run(&ours, &site, &options);
     results.facts = footprint::run(&ours, &site, &options);
     drop(ours);
-    if options.peers && !results.compared.is_empty() {
-        let peers: [fn() -> Box<dyn Tool>; 3] =
-            [|| Box::new(AgentBrowser::start()), || Box::new(Playwright::start()), || Box::new(DevTools::start())];
-        for start in peers {
-            let cells = work::run(&mut *start(), &site, &options);
-            results.compared.extend(cells);
-        }
-    }
     results.count_tokens();
     let tables = results.tables();
     println!("{tables}");

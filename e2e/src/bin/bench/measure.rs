@@ -61,6 +61,13 @@ impl Timing {
         timing
     }
 
+    /// Takes in another round of the same work.
+    pub fn add(&mut self, other: Self) {
+        self.repeated.extend(other.repeated);
+        self.repeated.sort_by(f64::total_cmp);
+        self.failed |= other.failed;
+    }
+
     /// By nearest rank.
     fn percentile(&self, percent: usize) -> f64 {
         let rank = (self.repeated.len() * percent).div_ceil(100);

@@ -72,6 +72,16 @@ pub fn run(tool: &mut dyn Tool, site: &Site, options: &Options) -> Vec<Cell> {
     bench.cells
 }
 
+/// Adds one round's cells to those of the earlier rounds.
+pub fn pool(all: &mut Vec<Cell>, round: Vec<Cell>) {
+    for cell in round {
+        match all.iter_mut().find(|old| (old.tool, old.row, old.page) == (cell.tool, cell.row, cell.page)) {
+            Some(old) => old.timing.add(cell.timing),
+            None => all.push(cell),
+        }
+    }
+}
+
 /// The last ref on a line that names `role`.
 fn last_ref(tool: &dyn Tool, seen: &str, role: &str) -> String {
     let mut lines = seen.lines().rev().filter(|line| line.contains(role));
