@@ -81,6 +81,14 @@ ops.guardKeys = (args) => {
   return (window === top || document.hasFocus()) && !(active && isFrame(active));
 };
 
+/** Tab hands the focus to a frame in another process by messages. Until those are through, no
+ * element has it, and no event tells of their end. Says whether an element or a frame has it now. */
+ops.tabbed = async () => {
+  const isHeld = () => ![null, document.body].includes(/** @type {HTMLElement} */ (document.activeElement));
+  for (const end = Date.now() + 500; !isHeld() && Date.now() < end; ) await pause(2);
+  return isHeld();
+};
+
 /** @param {Element} el */
 function announceChange(el) {
   for (const type of ["input", "change"]) el.dispatchEvent(new Event(type, { bubbles: true, composed: type === "input" }));

@@ -20,7 +20,10 @@ fn no_input_reaches_a_frame_below_act() {
     tab.rpc("fill", json!({ "target": "#inner", "value": "x" })).fails("denied");
     tab.rpc("drag", json!({ "target": "#below", "by": "0,-100" })).fails("denied");
     tab.ok("drag", json!({ "target": "#below", "to": "#before" }));
-    tab.rpc("press", json!({ "target": "#before", "key": "Tab", "repeat": 2 })).fails("denied");
+    // The focus takes a moment to reach another process, so this is a race and is run often.
+    for _ in 0..40 {
+        tab.rpc("press", json!({ "target": "#before", "key": "Tab", "repeat": 2 })).fails("denied");
+    }
     tab.rpc("press", json!({ "key": "a" })).fails("denied");
     tab.rpc("type", json!({ "text": "a" })).fails("denied");
     tab.rpc("type", json!({ "target": "#pusher", "text": "abc" })).fails("denied");

@@ -178,7 +178,7 @@ impl Action {
     }
 }
 
-fn lost(element: &Element) -> Error {
+pub fn lost(element: &Element) -> Error {
     let message = format!("the page moved the focus from {}, so keys were held back", element.label());
     Error::new(Code::ValueRejected, message).hint("look at the page")
 }

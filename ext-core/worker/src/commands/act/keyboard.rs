@@ -15,7 +15,7 @@ use tablatch_protocol::{
 use super::{
     action::Action,
     aim,
-    field::{Field, Keys},
+    field::{Field, Keys, lost},
     fill::{MAX_ECHO_CHARS, rejected},
     hands::unless_gone,
 };
@@ -182,16 +182,26 @@ struct Typist<'a> {
     keys: Keys,
     /// No frame in the tab is below `act`.
     is_open: bool,
+    /// The focus has left the holder's document, and has not been seen to arrive anywhere.
+    is_lost: bool,
 }
 
 impl<'a> Typist<'a> {
     fn new(action: &'a Action, holder: Element, secret: bool, is_open: bool) -> Self {
-        Self { action, node: holder.node, holder, keys: Keys { secret, strict: false }, is_open }
+        Self { action, node: holder.node, holder, keys: Keys { secret, strict: false }, is_open, is_lost: false }
     }
 
     async fn send(&mut self, down: &[Stroke], up: &[Stroke]) -> Result<()> {
         let (action, node) = (self.action, std::mem::take(&mut self.node));
         let strokes = if self.is_open { [down, up].concat() } else { down.to_vec() };
+        if self.is_lost {
+            // It may have gone to another frame, or to the browser's own controls.
+            let holder = focused(&action.permit).await?;
+            if holder.permit.document() == self.holder.permit.document() {
+                return Err(lost(&self.holder));
+            }
+            self.holder = holder;
+        }
         if !action.keys_in(&self.holder, node, self.keys, &strokes).await? {
             // The first key is for the element that was meant. Later ones follow the focus.
             if node == 0 {
@@ -199,9 +209,14 @@ impl<'a> Typist<'a> {
             }
             action.keys(&self.holder, self.keys, &strokes).await?;
         }
+        if self.is_open {
+            return Ok(());
+        }
         // A key can move the focus into a frame that must not even see it come up.
         let (document, any) = (&self.holder.permit, json!({ "node": 0, "secret": true }));
-        if !self.is_open && unless_gone(document.probe("guardKeys", any).await)? == Some(true) {
+        let is_tab = down.iter().any(|stroke| stroke.params()["key"] == "Tab");
+        self.is_lost = is_tab && unless_gone(document.probe("tabbed", json!({})).await)? == Some(false);
+        if !self.is_lost && unless_gone(document.probe("guardKeys", any).await)? == Some(true) {
             action.send(document, up, Point::default()).await?;
         }
         Ok(())
