@@ -105,12 +105,13 @@ fn main() -> ExitCode {
         || Box::new(Playwright::start()),
         || Box::new(DevTools::start()),
     ];
+    let tools = if options.peers { &tools[..] } else { &tools[..1] };
     // Each tool has a browser of its own and the machine to itself. A machine's speed drifts, so they take turns.
-    for _ in 0..options.rounds {
-        for (index, start) in tools.iter().enumerate() {
-            if index == 0 || (options.peers && !results.compared.is_empty()) {
-                work::pool(&mut results.compared, work::run(&mut *start(), &site, &options));
-            }
+    for start in (0..options.rounds).flat_map(|_| tools) {
+        work::pool(&mut results.compared, work::run(&mut *start(), &site, &options));
+        // None of the chosen rows is one that the tools are compared on.
+        if results.compared.is_empty() {
+            break;
         }
     }
     let ours = Tablatch::start();
