@@ -116,15 +116,16 @@ impl Action {
 
     /// Waits in the documents that took input, or in the one that has replaced them.
     async fn calm(&self, arrivals: u32, left: u64) -> Result<()> {
-        let mut documents = self.followed.borrow().clone();
-        let (mut short, mut long) = (SHORT_TIMER_MS, LONG_TIMER_MS);
-        if arrivals > 0 {
-            (short, long) = (LOADING_TIMER_MS, LOADING_TIMER_MS);
-            documents = Vec::from_iter(gate::look(self.permit.call(), self.permit.tab()).await);
-        }
+        let arrived = arrivals > 0;
+        let (documents, short, long) = if arrived {
+            let top = gate::look(self.permit.call(), self.permit.tab()).await;
+            (Vec::from_iter(top), LOADING_TIMER_MS, LOADING_TIMER_MS)
+        } else {
+            (self.followed.borrow().clone(), SHORT_TIMER_MS, LONG_TIMER_MS)
+        };
         for document in documents {
             let ask = async || {
-                self.follow_as(&document, arrivals > 0).await?;
+                self.follow_as(&document, arrived).await?;
                 let drawing = self.drawing.get().is_some();
                 document
                     .probe::<Calm>("settle", json!({ "cap": left, "short": short, "long": long, "drawing": drawing }))
