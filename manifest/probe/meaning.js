@@ -2,7 +2,7 @@
 // must not follow it there. This runs in the page so that a click can check it at the last instant.
 
 /** @typedef {{ stamp: number, self: string, words: string, row: string[] }} Meaning */
-/** @typedef {{ parts: Map<Element, string[]>, rows: Map<Element, Element | null>, editor?: Element }} Memo What one pass has worked out. */
+/** @typedef {{ children: Map<Element, Node[]>, parts: Map<Element, string[]>, rows: Map<Element, Element | null>, editor?: Element }} Memo What one pass has worked out. */
 
 /** The last few meanings of each element, so that "Save" is itself again after "Saving…". @type {WeakMap<Element, Meaning[]>} */
 const meanings = new WeakMap();
@@ -13,7 +13,14 @@ const HOLDS_CONTENT = "select,textarea,table,dialog,[contenteditable],[role=text
 
 /** @returns {Memo} */
 function newMemo() {
-  return { parts: new Map(), rows: new Map() };
+  return { children: new Map(), parts: new Map(), rows: new Map() };
+}
+
+/** @param {Element} el @param {Memo} memo */
+function childrenOf(el, memo) {
+  let children = memo.children.get(el);
+  if (!children) memo.children.set(el, (children = flatChildren(el)));
+  return children;
 }
 
 /** The first pieces of text in an element. @param {Element} el @param {Memo} memo @returns {string[]} */
@@ -28,7 +35,9 @@ function partsOf(el, memo) {
     if (node instanceof Text) parts[parts.length - 1] += node.data.slice(0, 200);
     else if (!(node instanceof Comment) && parts[parts.length - 1].trim()) parts.push("");
     if (node instanceof Element && node !== memo.editor && !/^(style|script|select|textarea|title)$/.test(node.localName)) {
-      stack.push(null, ...flatChildren(node).slice(0, 64).reverse());
+      const children = childrenOf(node, memo);
+      stack.push(null);
+      for (let at = Math.min(children.length, 64); at--; ) stack.push(children[at]);
     }
   }
   parts = parts.map((part) => part.trim()).filter(Boolean);
@@ -87,7 +96,7 @@ function stampOf(el, memo = newMemo()) {
   // What is written in an editor is its value, and no part of its row.
   const holdsContent = el.matches(HOLDS_CONTENT);
   if (holdsContent && el.matches("textarea,[role=textbox],[contenteditable]:read-write")) {
-    memo = { parts: new Map(), rows: memo.rows, editor: el.closest(CODE_EDITORS) ?? el };
+    memo = { ...memo, parts: new Map(), editor: el.closest(CODE_EDITORS) ?? el };
   }
   const own = memo.editor ? [] : partsOf(el, memo);
   let row = rowOf(el, memo);

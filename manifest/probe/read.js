@@ -52,11 +52,12 @@ function pinnedElements(scrolled) {
 
 /** How far off an element is if that is past `limit`, or else 0. @param {Element} el @param {Sight} outer @param {number} limit */
 function farAway(el, { area }, limit) {
-  const box = el.getBoundingClientRect();
+  const box = measure(el);
+  const height = box.bottom - box.top;
   const away = distance(box, area);
   // An element without height may hold something fixed, and content may overflow a short one.
-  if (!box.height || Math.abs(away) <= limit) return 0;
-  return away < 0 && (el.scrollHeight - box.height) * area.weight > -away - limit ? 0 : away;
+  if (!height || Math.abs(away) <= limit) return 0;
+  return away < 0 && (el.scrollHeight - height) * area.weight > -away - limit ? 0 : away;
 }
 
 /** Whether a control shows only an icon, or nothing. @param {Element} el @param {Memo} memo */
@@ -189,7 +190,7 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
 
   /** @param {Element} start @param {boolean} isLabel A label names its control even when it is hidden. */
   const walk = (start, isLabel) => {
-    const stack = [{ nodes: /** @type {Node[]} */ ([start]), next: 0, sight: sightOfPage(), depth: 0, away: 0, hinted: false, inside: isLabel || !root }];
+    const stack = [{ nodes: /** @type {Node[]} */ ([start]), next: 0, sight: sightOfPage(), depth: 0, hinted: false, inside: isLabel || !root }];
     const stop = isLabel ? Math.min(records + 200, MAX_FACTS.records) : most;
     let [skipped, afterBlock] = [0, true];
     while (stack.length) {
@@ -204,12 +205,13 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
         const { data } = node;
         const blank = !/\S/.test(data);
         if (blank && (skipped || (afterBlock && !keepsSpace(top.sight)))) continue;
-        const [flags, away] = blank ? [keepsSpace(top.sight) ? SEEN.PRE : 0, top.away] : sightOfText(node, top.sight);
+        const { flags, away } = blank ? { flags: keepsSpace(top.sight) ? SEEN.PRE : 0, away: top.sight.away } : sightOfText(node, top.sight);
         const kept = data.slice(0, near || isLabel || most < MAX_FACTS.records ? 50_000 : MAX_FACTS.chars);
-        if (skipped && Math.abs(away) > limit) continue;
-        facts += `${top.depth}\x7f\x7f${flags}\x7f${flags & SEEN.HIDDEN ? top.away : away}\x7f${factText(kept)}\f`;
+        if (skipped && !(flags & SEEN.HIDDEN) && Math.abs(away) > limit) continue;
+        facts += `${top.depth}\x7f\x7f${flags}\x7f${away}\x7f${factText(kept)}\f`;
         if (kept.length < data.length) facts += `${top.depth}\x7f…\x7f0\x7f${limit | 0}\f`;
-        [afterBlock, skipped] = [false, 0];
+        afterBlock = false;
+        skipped = 0;
         records++;
       } else if (node instanceof Element) {
         if (!skipping && records >= skipFrom) pin(pinnedElements(Boolean(seen && seen.y !== scrollY)));
@@ -223,13 +225,13 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
           continue;
         }
         const { localName: tag } = node;
-        const [sight, box, distant] = sightOf(node, top.sight);
+        const sight = sightOf(node, top.sight);
+        const { box, away } = sight;
         const unrendered = sight.flags & SEEN.HIDDEN && !box;
         const wanted = isLabel || sight.flags & SEEN.HOVER || (root && path.has(node)) || (tag === "use" && top.hinted) || (tag === "input" && labelsOf(node).length);
         if (unrendered && !wanted && !(root && top.sight.flags & SEEN.HIDDEN)) continue;
-        const away = box ? distant : top.away;
         const inside = top.inside || node === scope;
-        const nodes = OPAQUE.test(tag) ? [] : inside ? flatChildren(node) : [/** @type {Element} */ (path.get(node))];
+        const nodes = OPAQUE.test(tag) ? [] : inside ? childrenOf(node, memo) : [/** @type {Element} */ (path.get(node))];
         const clickable = sight.flags & SEEN.POINTER && (!(top.sight.flags & SEEN.POINTER) || /^(li|tr)$/.test(tag));
         const nameable = NAMEABLE.test(tag) || clickable || sight.scrolls || node === root || (node.hasAttributes() && node.matches("[role],[tabindex],[onclick],[contenteditable],[draggable=true]"));
         const hinted = top.hinted || (nameable && inside && isWordless(node, memo));
@@ -244,9 +246,10 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
           if (inside) records++;
           if (stamped && isFrame(node) && !(sight.flags & (SEEN.HIDDEN | SEEN.UNSEEN | SEEN.FAINT))) frames.push(id);
         }
-        [afterBlock, skipped] = [Boolean(sight.flags & SEEN.BLOCK), 0];
+        afterBlock = Boolean(sight.flags & SEEN.BLOCK);
+        skipped = 0;
         const closed = node instanceof HTMLDetailsElement ? !node.open : box && sight.flags & SEEN.BLOCK && node.hasAttribute("hidden") && sight.style.contentVisibility === "hidden";
-        stack.push({ nodes: closed ? nodes.filter((child) => child instanceof Element) : nodes, next: 0, sight, depth, away, hinted, inside });
+        stack.push({ nodes: closed ? nodes.filter((child) => child instanceof Element) : nodes, next: 0, sight, depth, hinted, inside });
       }
     }
     return true;

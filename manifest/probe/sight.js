@@ -20,6 +20,8 @@ const PHRASING = /^(span|code|em|strong|b|wbr)$/;
  * @property {Sight | null} outer
  * @property {number} flags
  * @property {number} opacity
+ * @property {Box | null} box Null if it has none, or none worth measuring.
+ * @property {number} away The distance of that box, or else of the nearest one around it.
  * @property {Area} area For the element's children.
  * @property {Area} anchored For those positioned absolutely, which escape static ancestors.
  * @property {Area} screen For fixed ones.
@@ -37,10 +39,16 @@ function overlap(a, b) {
   return { left: max(a.left, b.left), top: max(a.top, b.top), right: min(a.right, b.right), bottom: min(a.bottom, b.bottom) };
 }
 
+/** Each read of the browser's own rectangle is a call. @param {Element | Range} what @returns {Box} */
+function measure(what) {
+  const { left, top, right, bottom } = what.getBoundingClientRect();
+  return { left, top, right, bottom };
+}
+
 /** @param {Box} box @param {Box} reach */
 function isWithin(box, reach) {
-  const { left, top, right, bottom } = overlap(box, reach);
-  return right - left > 1 && bottom - top > 1;
+  const { max, min } = Math;
+  return min(box.right, reach.right) - max(box.left, reach.left) > 1 && min(box.bottom, reach.bottom) - max(box.top, reach.top) > 1;
 }
 
 /**
@@ -56,24 +64,43 @@ function distance(box, { view, weight }) {
 
 /** Everything that a scroller can show in `box`. @param {Element} el @param {Box} box @param {CSSStyleDeclaration} style */
 function scrollReach(el, box, style) {
-  const [wider, taller] = [el.scrollWidth - el.clientWidth, el.scrollHeight - el.clientHeight];
+  const wider = el.scrollWidth - el.clientWidth;
+  const taller = el.scrollHeight - el.clientHeight;
   // A right-to-left or reversed scroller counts backwards from its end.
-  const left = el.scrollLeft + (style.direction === "rtl" || style.flexDirection === "row-reverse" ? wider : 0);
-  const top = el.scrollTop + (style.flexDirection === "column-reverse" ? taller : 0);
+  const left = wider && el.scrollLeft + (style.direction === "rtl" || style.flexDirection === "row-reverse" ? wider : 0);
+  const top = taller && el.scrollTop + (style.flexDirection === "column-reverse" ? taller : 0);
   return { left: box.left - left, top: box.top - top, right: box.right + wider - left, bottom: box.bottom + taller - top };
 }
 
-/** @returns {Sight} */
+/** @type {WeakMap<Element, CSSStyleDeclaration>} */
+const liveStyles = new WeakMap();
+
+/** The object always gives the present values, and costs more to make than to read. @param {Element} el */
+function styleOf(el) {
+  let style = liveStyles.get(el);
+  if (!style) liveStyles.set(el, (style = getComputedStyle(el)));
+  return style;
+}
+
+/**
+ * Every member is set from the start, so that all sights have one shape and are quick to read.
+ * @param {Element} el @param {Sight | null} outer @param {Pick<Sight, "opacity" | "away" | "area" | "anchored" | "screen">} inherited
+ * @returns {Sight}
+ */
+function newSight(el, outer, { opacity, away, area, anchored, screen }) {
+  return { el, style: styleOf(el), outer, flags: 0, opacity, box: null, away, area, anchored, screen, scrolls: false, paper: undefined, isShort: false, textBox: undefined, keepsSpace: undefined, ink: undefined };
+}
+
 function sightOfPage() {
   const el = document.documentElement;
   const view = { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
-  const [style, bodyStyle] = [el, document.body ?? el].map((each) => getComputedStyle(each));
+  const bodyStyle = styleOf(document.body ?? el);
   // The page's height is only an estimate while parts of it wait to be laid out.
   const reach = { ...scrollReach(document.scrollingElement ?? el, view, bodyStyle), bottom: Infinity };
-  if (/hidden|clip/.test(style.overflowX + bodyStyle.overflowX)) [reach.left, reach.right] = [view.left, view.right];
+  if (/hidden|clip/.test(styleOf(el).overflowX + bodyStyle.overflowX)) [reach.left, reach.right] = [view.left, view.right];
   const area = { view, weight: 1, reach };
   const screen = { view, weight: 1, reach: view };
-  return { el, style, outer: null, flags: 0, opacity: 1, area, anchored: area, screen, scrolls: false };
+  return newSight(el, null, { opacity: 1, away: 0, area, anchored: area, screen });
 }
 
 /** @type {WeakMap<Node, { sheets: number, selector: string }>} */
@@ -112,13 +139,12 @@ function isBrief(animation) {
   return animation.playState === "running" && Number(animation.effect?.getComputedTiming().endTime) < 2000;
 }
 
-/** @param {Element} el @param {Sight} outer @returns {[Sight, Box | null, number]} With its box and distance, if it has a box. */
+/** @param {Element} el @param {Sight} outer */
 function sightOf(el, outer) {
-  const style = getComputedStyle(el);
+  const sight = newSight(el, outer, outer);
+  const { style } = sight;
   const { display, cursor } = style;
   let flags = outer.flags & (SEEN.HOVER | SEEN.FAINT);
-  /** @type {Sight} */
-  const sight = { el, style, outer, flags, opacity: outer.opacity, area: outer.area, anchored: outer.anchored, screen: outer.screen, scrolls: false };
   const inline = display === "inline";
   if (!inline && !/^(inline|contents|ruby|math)/.test(display)) flags |= SEEN.BLOCK;
   if (cursor === "pointer") flags |= SEEN.POINTER;
@@ -132,17 +158,19 @@ function sightOf(el, outer) {
   // A faded-out menu lets clicks through; a control that is only transparent takes them.
   if (flags & SEEN.FAINT && style.pointerEvents === "none") flags |= SEEN.UNSEEN;
   sight.flags = flags;
-  if (!plain && !el.checkVisibility()) return [sight, null, 0];
-  if (inline && PHRASING.test(el.localName) && !el.hasAttribute("role") && !(flags & SEEN.POINTER) && style.position === "static") return [sight, null, 0];
-
-  const box = el.getBoundingClientRect();
+  if (!plain && !el.checkVisibility()) return sight;
   const { position } = style;
+  if (inline && position === "static" && !(flags & SEEN.POINTER) && PHRASING.test(el.localName) && !el.hasAttribute("role")) return sight;
+
+  const box = (sight.box = measure(el));
+  const height = box.bottom - box.top;
   if (position === "fixed" || position === "absolute") {
     sight.flags |= SEEN.FLOATING;
     sight.area = position === "fixed" && !(/** @type {HTMLElement} */ (el).offsetParent) ? outer.screen : outer.anchored;
   }
   const { area } = sight;
   const { view, reach } = area;
+  sight.away = distance(box, area);
   let shown = isWithin(box, reach);
   if (!inline) {
     const clipped = /^rect\((\dpx,? ?){4}\)|^inset\((50|100)%/.test(sight.flags & SEEN.FLOATING ? style.clip.replace("auto", style.clipPath) : style.clipPath);
@@ -151,26 +179,28 @@ function sightOf(el, outer) {
     if (clipped) shown = false;
     if (clipped || (!isViewport && style.overflow !== "visible")) {
       const { overflowX, overflowY } = style;
-      const [scrollsX, scrollsY] = [overflowX, overflowY].map((overflow) => overflow === "auto" || overflow === "scroll");
+      const scrollsX = overflowX === "auto" || overflowX === "scroll";
+      const scrollsY = overflowY === "auto" || overflowY === "scroll";
       // Scripted scrollers hide their overflow too, and are told from a clamp by their size alone.
-      const long = scrollsY || (overflowY === "hidden" && box.height >= 100);
+      const long = scrollsY || (overflowY === "hidden" && height >= 100);
       const [own, all] = [overlap(box, reach), scrollsX || long ? scrollReach(el, box, style) : box];
       if (overflowX === "visible") [own.left, own.right] = [reach.left, reach.right];
       if (overflowY === "visible") [own.top, own.bottom] = [reach.top, reach.bottom];
       if (shown && scrollsX) [own.left, own.right] = [all.left, all.right];
       if (shown && long) [own.top, own.bottom] = [all.top, Infinity];
       if (clipped) own.right = own.left;
-      sight.scrolls = shown && ((scrollsY && all.bottom - all.top > box.height + 4) || (scrollsX && all.right - all.left > box.width + 4));
-      const weight = sight.scrolls && box.width * 3 < outer.screen.view.right ? 6 : area.weight;
+      const width = box.right - box.left;
+      sight.scrolls = shown && ((scrollsY && all.bottom - all.top > height + 4) || (scrollsX && all.right - all.left > width + 4));
+      const weight = sight.scrolls && width * 3 < outer.screen.view.right ? 6 : area.weight;
       sight.area = { view: overlap(view, box), reach: own, weight };
     }
   }
   if (position !== "static" || (sight.area !== outer.area && style.transform !== "none")) sight.anchored = sight.area;
-  sight.isShort = box.height < 300 && box.top >= reach.top && box.bottom <= reach.bottom && (sight.area === area || /^(pre|code)$/.test(el.localName));
+  sight.isShort = height < 300 && box.top >= reach.top && box.bottom <= reach.bottom && (sight.area === area || /^(pre|code)$/.test(el.localName));
   if (inline) sight.textBox = box;
   // An empty link around a floated or positioned child is seen through that child.
-  if (!shown && !(el.firstElementChild && isWithin(el.firstElementChild.getBoundingClientRect(), sight.area.reach))) sight.flags |= SEEN.UNSEEN;
-  return [sight, box, distance(box, area)];
+  if (!shown && !(el.firstElementChild && isWithin(measure(el.firstElementChild), sight.area.reach))) sight.flags |= SEEN.UNSEEN;
+  return sight;
 }
 
 /** @type {Map<string, number[]>} */
@@ -192,29 +222,33 @@ function hasBackground(style) {
   return style.backgroundColor !== "rgba(0, 0, 0, 0)" || style.backgroundImage !== "none";
 }
 
-/** Whether text is drawn in no colour, or in that of what lies behind it. @param {Sight} sight @param {Box} box */
-function blendsIn(sight, box) {
-  const passed = [];
+/** @param {Sight} sight @returns {number[]} */
+function paperOf(sight) {
   let at = sight;
   for (; !at.paper && at.outer; at = at.outer) {
-    passed.push(at);
     const color = channels(at.style.backgroundColor);
     if (color[3]) at.paper = color;
     if (at.paper) break;
   }
-  const paper = at.paper ?? (window === top && !at.style.colorScheme.includes("dark") ? [255, 255, 255, 1] : [0, 0, 0, 0]);
-  for (const each of passed) each.paper = paper;
+  const paper = (at.paper ??= window === top && !at.style.colorScheme.includes("dark") ? [255, 255, 255, 1] : [0, 0, 0, 0]);
+  for (at = sight; !at.paper && at.outer; at = at.outer) at.paper = paper;
+  return paper;
+}
+
+/** Whether text is drawn in no colour, or in that of what lies behind it. @param {Sight} sight @param {Box} box */
+function blendsIn(sight, box) {
+  const paper = paperOf(sight);
   const ink = channels(sight.el instanceof SVGElement ? sight.style.fill : sight.style.webkitTextFillColor);
   const clear = ink[3] * sight.opacity < 0.05;
-  if (!clear && (paper[3] < 0.9 || ![0, 1, 2].every((n) => Math.abs(ink[n] - paper[n]) < 8))) return false;
+  if (!clear && (paper[3] < 0.9 || !(Math.max(Math.abs(ink[0] - paper[0]), Math.abs(ink[1] - paper[1]), Math.abs(ink[2] - paper[2])) < 8))) return false;
   // A gradient may show through the letters, or a picture or a layer may lie under them.
-  for (at = sight; at.outer; at = at.outer) {
+  for (let at = sight; at.outer; at = at.outer) {
     if (clear ? at.style.backgroundClip.includes("text") : at.style.backgroundImage !== "none") return false;
     if (clear) continue;
     if (["::before", "::after"].some((part) => hasBackground(getComputedStyle(at.el, part)))) return false;
     if (channels(at.style.backgroundColor)[3] || at.el === document.documentElement) break;
     for (let other = at.el.parentNode?.firstElementChild, left = 50; other && left--; other = other.nextElementSibling) {
-      if (other === at.el || !isWithin(box, other.getBoundingClientRect())) continue;
+      if (other === at.el || !isWithin(box, measure(other))) continue;
       const style = getComputedStyle(other);
       if (/^(img|picture|video|canvas|svg|rect|path|circle)$/.test(other.localName) || (style.display !== "inline" && (other.firstElementChild || hasBackground(style)))) return false;
     }
@@ -224,19 +258,19 @@ function blendsIn(sight, box) {
 
 const textRange = new Range();
 
-/** @param {Text} text @param {Sight} sight Its parent's. @returns {[number, number]} Its flags and its distance. */
+/** @param {Text} text @param {Sight} sight Its parent's. @returns {{ flags: number, away: number }} */
 function sightOfText(text, sight) {
-  if (sight.flags & SEEN.HIDDEN) return [SEEN.HIDDEN | SEEN.UNSEEN, 0];
+  if (sight.flags & SEEN.HIDDEN) return { flags: SEEN.HIDDEN | SEEN.UNSEEN, away: sight.away };
   let box = sight.textBox;
   if (!box) {
     textRange.selectNodeContents(text);
-    box = textRange.getBoundingClientRect();
+    box = measure(textRange);
   }
   sight.ink ??= (sight.flags & SEEN.FAINT || blendsIn(sight, box) ? SEEN.UNSEEN : 0) | (keepsSpace(sight) ? SEEN.PRE : 0);
   const legible = box.bottom - box.top > 4 && isWithin(box, sight.area.reach);
   // Measuring is the dearest step, and the rest of a short paragraph lies where its start does.
   if (legible && sight.isShort) sight.textBox = box;
-  return [sight.ink | (legible ? 0 : SEEN.UNSEEN), distance(box, sight.area)];
+  return { flags: sight.ink | (legible ? 0 : SEEN.UNSEEN), away: distance(box, sight.area) };
 }
 
 /** @param {Sight} sight */
