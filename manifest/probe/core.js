@@ -88,11 +88,17 @@ chrome.runtime.onConnect.addListener((port) => {
   if (port.sender?.id !== chrome.runtime.id || port.sender.tab) return;
   let open = true;
   port.onDisconnect.addListener(() => (open = false));
-  port.onMessage.addListener(async (message) => {
-    if (message.undo) return void undo[message.undo]();
-    const answer = await answerWorker(message);
-    if (open) port.postMessage({ id: message.id, ...answer });
+  /** Answers that are ready together travel together. @type {object[]} */
+  const answers = [];
+  const send = () => {
+    if (open) port.postMessage(answers.splice(0));
     forgetCollectedNodes();
-  });
-  port.postMessage({});
+  };
+  port.onMessage.addListener((/** @type {any[]} */ messages) =>
+    messages.forEach(async (message) => {
+      if (message.undo) return void undo[message.undo]();
+      if (answers.push({ id: message.id, ...(await answerWorker(message)) }) === 1) queueMicrotask(send);
+    }),
+  );
+  send();
 });

@@ -95,6 +95,10 @@ impl Chord {
         Self::new(&c.to_string(), &code, key_code, if c == plain { 0 } else { SHIFT })
     }
 
+    pub fn enter() -> Self {
+        Self::new("Enter", "Enter", 13, 0)
+    }
+
     /// What an input method sends before its text. Masks and hot keys know to leave it alone.
     pub fn unidentified() -> Self {
         Self::new("Unidentified", "", 229, 0)

@@ -205,7 +205,7 @@ commands! {
         by: Option<String>,
     }
 
-    /// Set a field's value, or several. Never submits.
+    /// Set a field's value, or several. Submits only with enter.
     "fill" Fill(Act, tab) [target value] r#"{"target":"e3","value":"Ada"}"# {
         /// The field.
         target: Option<String>,
@@ -215,6 +215,9 @@ commands! {
         pick: Option<Scalar>,
         /// Several fields in order, as {"target": value}.
         fields: Option<Fields>,
+        /// Then press Enter in the last field.
+        #[serde(default)]
+        enter: bool,
     }
 
     /// Choose from a select or an ARIA list.

@@ -9,7 +9,9 @@ use tablatch_policy::Place;
 use tablatch_protocol::{Code, Error, Level, link::ToRelay};
 
 use crate::{
-    Result, link,
+    Result,
+    commands::heading,
+    link,
     signal::{Finally, Signal},
     tabs::TabId,
     time,
@@ -76,6 +78,7 @@ pub struct Call {
     /// What to answer if the deadline passes now.
     stalls: RefCell<Vec<Rc<Error>>>,
     tidying: RefCell<Vec<Finally>>,
+    pub heading: Cell<Option<heading::Prepared>>,
 }
 
 thread_local! {
@@ -97,6 +100,7 @@ impl Call {
             barred: Cell::new(false),
             stalls: RefCell::default(),
             tidying: RefCell::default(),
+            heading: Cell::default(),
         })
     }
 
@@ -161,6 +165,7 @@ impl Call {
     pub fn acting(&self) {
         assert!(!self.barred.get(), "input needs a verified permit");
         self.acted.set(true);
+        self.heading.take();
     }
 
     pub fn has_acted(&self) -> bool {

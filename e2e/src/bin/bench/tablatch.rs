@@ -77,8 +77,8 @@ impl Tool for Tablatch {
     }
 
     fn enter(&mut self, target: &str, text: &str, _look: bool) -> String {
-        let params = json!({ "target": target, "text": text, "enter": true });
-        self.mcp.text("type", params)
+        let params = json!({ "target": target, "value": text, "enter": true });
+        self.mcp.text("fill", params)
     }
 
     fn screenshot(&mut self) -> Vec<u8> {

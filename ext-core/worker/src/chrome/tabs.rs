@@ -45,8 +45,8 @@ pub fn on_replaced(handler: impl Fn(TabId, TabId) + 'static) {
     });
 }
 
-pub async fn get(tab: TabId) -> Result<Tab, Failure> {
-    super::call("tabs.get", json!([tab])).await
+pub fn get(tab: TabId) -> impl Future<Output = Result<Tab, Failure>> {
+    super::call("tabs.get", json!([tab]))
 }
 
 pub async fn all() -> Result<Vec<Tab>, Failure> {

@@ -1,5 +1,6 @@
 //! How a reply names a tab.
 
+use futures::{FutureExt, future::LocalBoxFuture};
 use serde_json::{Value, json};
 use tablatch_page::{mask, quote};
 use tablatch_protocol::{Level, Reply};
@@ -7,13 +8,16 @@ use tablatch_protocol::{Level, Reply};
 use crate::{
     agents,
     call::Call,
-    chrome::{self, tabs::Tab},
+    chrome::{self, Failure, tabs::Tab},
     gate,
     tabs::{self, TabId},
+    time,
 };
 
 const MAX_TITLE_CHARS: usize = 120;
 const MAX_URL_CHARS: usize = 300;
+/// A step that took longer may have waited for a page that was busy changing.
+const FRESH_MS: u64 = 20;
 
 /// What the agent may hear of a tab: its handle, and its title and address if it may read it.
 pub struct Heading {
@@ -46,9 +50,18 @@ impl Heading {
     }
 }
 
+/// When the browser was asked about the tab, and its answer.
+pub struct Prepared(u64, LocalBoxFuture<'static, Result<Tab, Failure>>);
+
+/// Asks for the heading beside what is likely the call's last step, which must not change the page.
+pub fn prepare(call: &Call, tab: TabId) {
+    call.heading.set(Some(Prepared(time::now(), chrome::tabs::get(tab).boxed_local())));
+}
+
 /// Starts a reply with the tab's handle, and its title and address when those are news.
 pub async fn add(call: &Call, tab: TabId, mut reply: Reply) -> Reply {
-    let Ok(tab) = chrome::tabs::get(tab).await else {
+    let prepared = call.heading.take().filter(|Prepared(asked, _)| time::now() <= asked + FRESH_MS);
+    let Ok(tab) = prepared.map_or_else(|| chrome::tabs::get(tab).boxed_local(), |Prepared(_, tab)| tab).await else {
         return reply;
     };
     let heading = Heading::of(call, &tab);

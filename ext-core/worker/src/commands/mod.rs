@@ -67,6 +67,9 @@ async fn in_tab(call: &Rc<Call>, command: Command) -> Result<Reply> {
     if needs_page && let Some(error) = act::dialog_open(&permit).await {
         return Err(error);
     }
+    if matches!(command, Command::Snapshot(_) | Command::Find(_) | Command::Text(_) | Command::Eval(_)) {
+        heading::prepare(call, tab);
+    }
     if let Command::Eval(eval) = &command
         && let Some(reply) = script::peek(&permit, &eval.code).await
     {

@@ -1,5 +1,6 @@
 //! The port to the probe in each document. It stays open, because a one-off message sets up a
-//! channel of its own, and that costs more than most operations do.
+//! channel of its own, and that costs more than most operations do. So does a message, so those
+//! that are ready together travel as one list, and the probe starts them in order.
 
 use std::{
     cell::{Cell, RefCell},
@@ -31,6 +32,7 @@ thread_local! {
 pub struct Line {
     port: Port,
     last_id: Cell<u32>,
+    outbox: RefCell<Vec<Value>>,
     /// Who waits for which answer, or why the port has closed.
     waiting: RefCell<Result<Vec<(u32, Asker)>, Failure>>,
 }
@@ -43,7 +45,8 @@ impl Line {
             spawn_local(async move {
                 match open(tab, &document).await {
                     Ok((port, inbox)) => {
-                        let line = Rc::new(Self { port, last_id: Cell::new(0), waiting: RefCell::new(Ok(Vec::new())) });
+                        let waiting = RefCell::new(Ok(Vec::new()));
+                        let line = Rc::new(Self { port, last_id: Cell::new(0), outbox: RefCell::default(), waiting });
                         let _ = opened.send(Ok(line.clone()));
                         line.serve(inbox).await;
                     }
@@ -56,7 +59,7 @@ impl Line {
         LINES.with_borrow_mut(|all| all.entry(document.to_owned()).or_insert_with(start).1.clone())
     }
 
-    pub async fn ask(&self, message: &mut Value) -> Result<Json, Failure> {
+    pub async fn ask(self: &Rc<Self>, mut message: Value) -> Result<Json, Failure> {
         let (id, (asker, answer)) = (self.last_id.get() + 1, oneshot::channel());
         self.last_id.set(id);
         message["id"] = id.into();
@@ -67,8 +70,31 @@ impl Line {
             }
             Err(failure) => return Err(failure.clone()),
         }
-        self.port.send(message)?;
+        self.post(message);
         answer.await.unwrap_or_else(|_| Err(Failure::closed()))
+    }
+
+    fn post(self: &Rc<Self>, message: Value) {
+        let mut outbox = self.outbox.borrow_mut();
+        outbox.push(message);
+        if outbox.len() == 1 {
+            let line = self.clone();
+            spawn_local(async move {
+                let messages = Value::Array(line.outbox.take());
+                if let Err(failure) = line.port.send(&messages) {
+                    let ids = messages.as_array().into_iter().flatten().filter_map(|message| message["id"].as_u64());
+                    ids.for_each(|id| line.hand_over(id as u32, Err(failure.clone())));
+                }
+            });
+        }
+    }
+
+    fn hand_over(&self, id: u32, answer: Result<Json, Failure>) {
+        if let Ok(waiting) = &mut *self.waiting.borrow_mut()
+            && let Some(at) = waiting.iter().position(|(asked, _)| *asked == id)
+        {
+            let _ = waiting.swap_remove(at).1.send(answer);
+        }
     }
 
     /// Hands out answers until the port closes.
@@ -78,14 +104,14 @@ impl Line {
             id: u32,
         }
         let failure = loop {
-            let answer = match inbox.next().await.unwrap_or_else(|| Err(Failure::closed())) {
-                Ok(answer) => answer,
+            let answers: Vec<Json> = match inbox.next().await.unwrap_or_else(|| Err(Failure::closed())) {
+                Ok(answers) => answers.parse().unwrap_or_default(),
                 Err(failure) => break failure,
             };
-            if let (Some(Numbered { id }), Ok(waiting)) = (answer.parse(), &mut *self.waiting.borrow_mut())
-                && let Some(at) = waiting.iter().position(|(asked, _)| *asked == id)
-            {
-                let _ = waiting.swap_remove(at).1.send(Ok(answer));
+            for answer in answers {
+                if let Some(Numbered { id }) = answer.parse() {
+                    self.hand_over(id, Ok(answer));
+                }
             }
         };
         for (_, asker) in self.waiting.replace(Err(failure.clone())).unwrap_or_default() {
@@ -116,7 +142,7 @@ pub fn undo(tab: TabId, document: Option<&str>, op: &str) {
     LINES.with_borrow(|all| {
         let meant = all.iter().filter(|(id, (owner, _))| *owner == tab && document.is_none_or(|one| one == *id));
         for line in meant.filter_map(|(_, (_, opening))| opening.peek()?.as_ref().ok()) {
-            let _ = line.port.send(&json!({ "undo": op }));
+            line.post(json!({ "undo": op }));
         }
     });
 }

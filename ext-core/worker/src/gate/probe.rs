@@ -49,7 +49,7 @@ impl Permit {
             };
             self.check_address(&address)?;
             message["address"] = address.into();
-            let answer: Answer = match line.ask(&mut message).await {
+            let answer: Answer = match line.ask(message.clone()).await {
                 Ok(answer) => answer.parse().ok_or_else(|| malformed(op))?,
                 Err(failure) => break failure,
             };

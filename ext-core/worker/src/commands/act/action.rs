@@ -109,8 +109,12 @@ impl Action {
 
     /// The last step before input goes to `document`.
     pub(super) async fn ready(&self, document: &Permit) -> Result<()> {
-        try_join3(self.look(), self.follow(document), document.verify()).await?;
+        self.prepare(document).await?;
         self.commit()
+    }
+
+    pub(super) async fn prepare(&self, document: &Permit) -> Result<()> {
+        try_join3(self.look(), self.follow(document), document.verify()).await.map(drop)
     }
 
     pub(super) fn commit(&self) -> Result<()> {

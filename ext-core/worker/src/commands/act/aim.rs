@@ -1,6 +1,6 @@
 //! Bringing an element into view and finding a point at which it can be hit.
 
-use futures::future::{try_join, try_join_all};
+use futures::future::{try_join, try_join_all, try_join3};
 use serde::Deserialize;
 use serde_json::json;
 use tablatch_input::{Mouse, Point, Stroke};
@@ -60,6 +60,8 @@ pub struct Aim {
     pub bounds: [f64; 4],
     pub link: bool,
     moving: bool,
+    /// For the page to be drawn.
+    waited: bool,
 }
 
 struct Obstacle {
@@ -79,6 +81,23 @@ pub fn documents(element: &Element) -> impl Iterator<Item = &Permit> {
 }
 
 impl Action {
+    /// Aims, and does all else that comes before input but [`commit`](Self::commit).
+    pub(super) async fn approach(&self, element: &Element, purpose: Purpose) -> Result<Aim> {
+        let document = &element.permit;
+        // Most elements can be hit at once, and then one trip to the page does it all.
+        if element.frames.is_empty() && self.before.borrow().is_none() {
+            let sighting = sight(self, element, (element.node, element.stamp), purpose, false);
+            match try_join3(self.follow(document), sighting, self.prepare(document)).await?.1 {
+                Ok(aim) if !aim.moving && !aim.waited => return Ok(aim),
+                // What the page does until the element is ready is no effect of the action.
+                _ => drop(self.before.take()),
+            }
+        }
+        let aim = self.aim(element, purpose).await?;
+        self.prepare(document).await?;
+        Ok(aim)
+    }
+
     pub(super) async fn aim(&self, element: &Element, purpose: Purpose) -> Result<Aim> {
         let end = time::now() + self.affordable(PATIENCE_MS);
         let (mut scroll, mut hovered) = (false, !element.is("on-hover"));
@@ -139,7 +158,7 @@ async fn sight(
     }
     let at = Point { x: at.x - pan.x, y: at.y - pan.y };
     let shift = Point { x: own.at.x - at.x, y: own.at.y - at.y };
-    Ok(Ok(Aim { at, shift, bounds: own.bounds, link: own.link, moving: own.moving }))
+    Ok(Ok(Aim { at, shift, bounds: own.bounds, link: own.link, moving: own.moving, waited: own.undrawn }))
 }
 
 impl Obstacle {

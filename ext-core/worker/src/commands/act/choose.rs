@@ -88,7 +88,6 @@ impl Action {
             // A click on a group of radio buttons would land on one of them.
             if !shown.iter().any(|entry| entry.marked) && field.kind != "radios" {
                 self.click(element).await?;
-                self.settle().await?;
                 shown = entries(element).await?;
             }
             chosen.push(self.pick(element, name, &shown, one).await?);
@@ -145,7 +144,6 @@ impl Action {
         // Some lists open only for a click.
         if shown.is_empty() {
             self.click(element).await?;
-            self.settle().await?;
             shown = entries(element).await?;
         }
         self.pick(element, name, &shown, pick).await
@@ -160,7 +158,6 @@ impl Action {
         }
         let option = view::describe(&element.permit, entry.node).await?;
         self.click(&Element { stamp: entry.stamp, frames: element.frames.clone(), ..option }).await?;
-        self.settle().await?;
         let now = Field::after(element).await?;
         let shows = |field: &Field| {
             let first_line = entry.label.trim().lines().next().unwrap_or_default();

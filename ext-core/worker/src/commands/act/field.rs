@@ -127,8 +127,8 @@ pub struct Keys {
 impl Action {
     /// Focuses an element, with the caret at the `end` or over `all` of its text.
     pub(super) async fn focus(&self, element: &Element, caret: Option<&str>) -> Result<()> {
-        self.aim(element, Purpose::Keys).await?;
-        self.ready(&element.permit).await?;
+        self.approach(element, Purpose::Keys).await?;
+        self.commit()?;
         let args = json!({ "node": element.node, "stamp": element.stamp, "caret": caret });
         match element.permit.probe::<String>("focus", args).await?.as_str() {
             "taken" => Ok(()),

@@ -3,7 +3,7 @@
 use futures::FutureExt;
 use serde_json::json;
 use tablatch_input::{
-    Stroke,
+    Chord, Stroke,
     value::{self, Fit},
 };
 use tablatch_page::quote;
@@ -38,7 +38,7 @@ const PICKERS: [(&str, &str); 7] = [
     ("range", "a number on one of its steps"),
 ];
 
-pub async fn fill(permit: &Permit, Fill { target, value, pick, fields, .. }: Fill) -> Result<Reply> {
+pub async fn fill(permit: &Permit, Fill { target, value, pick, fields, enter, .. }: Fill) -> Result<Reply> {
     let fields = match (target, value.or_else(|| pick.clone()), fields) {
         (Some(target), Some(value), None) => vec![values::Field { target, value, pick }],
         (None, None, Some(fields)) if (1..=MAX_FIELDS).contains(&fields.0.len()) => fields.0,
@@ -55,16 +55,21 @@ pub async fn fill(permit: &Permit, Fill { target, value, pick, fields, .. }: Fil
     let action = Action::new(permit);
     let work = async {
         let mut done: Vec<String> = Vec::new();
-        for values::Field { target, value, pick } in &fields {
+        for (at, values::Field { target, value, pick }) in fields.iter().enumerate() {
             // Each is looked up in its turn: one field can bring up or redraw the next.
             let one = async {
                 let element = view::resolve(permit, target, Level::Act).await?;
-                action.fill(&element, &aim::name(&element, target), value, pick.as_deref()).await
+                done.push(action.fill(&element, &aim::name(&element, target), value, pick.as_deref()).await?);
+                if enter && at + 1 == fields.len() {
+                    // The click on a suggestion can take the focus away.
+                    done.push(action.press(element, &Chord::enter(), 1, pick.is_some()).await?);
+                }
+                Ok(())
             };
-            done.push(one.await.map_err(|error| match done.len() {
+            one.await.map_err(|error: Error| match done.len() {
                 0 => error,
                 _ => Error { message: format!("{} (before that: {})", error.message, done.join("; ")), ..error },
-            })?);
+            })?;
         }
         Ok(done.join("\n"))
     };

@@ -1,6 +1,6 @@
 //! `type` and `press`.
 
-use futures::FutureExt;
+use futures::{FutureExt, future::try_join};
 use serde_json::json;
 use tablatch_input::{
     Chord, Point, Stroke,
@@ -39,7 +39,7 @@ pub async fn type_text(permit: &Permit, Type { target, text, enter, .. }: Type) 
     let action = Action::new(permit);
     let work = async {
         let (element, name) = addressee(permit, target.as_deref()).await?;
-        let (field, is_open) = futures::future::try_join(Field::of(&element), all_frames_take_input(permit)).await?;
+        let (field, is_open) = try_join(Field::of(&element), all_frames_take_input(permit)).await?;
         if target.is_none() && is_page(&element) && field.kind.is_empty() {
             return Err(Error::new(Code::NotFound, "no field has the focus")
                 .hint("name one with target, or use press for a page's own keys"));
@@ -82,8 +82,8 @@ pub async fn type_text(permit: &Permit, Type { target, text, enter, .. }: Type) 
         if enter {
             done.push_str(" and pressed Enter");
             action.attempts(done.clone());
-            let strokes = field.shortcut("Enter", "Enter");
-            typist.send(&strokes[..1], &strokes[1..]).await?;
+            let (down, up) = Chord::enter().strokes();
+            typist.send(&down, &up).await?;
         }
         Ok(done + &difference)
     };
@@ -121,29 +121,35 @@ pub async fn press(permit: &Permit, Press { key, repeat, target, .. }: Press) ->
     let action = Action::new(permit);
     let work = async {
         let (element, _) = addressee(permit, target.as_deref()).await?;
+        action.press(element, &chord, repeat, target.is_some()).await
+    };
+    action.run(work.boxed_local()).await
+}
+
+impl Action {
+    pub(super) async fn press(&self, element: Element, chord: &Chord, repeat: u16, focus: bool) -> Result<String> {
         if chord.reaches_clipboard() && element.permit.level() < Level::Full {
             return Err(Error::new(Code::Denied, format!("{chord} reaches the person's clipboard, which needs full"))
                 .hint("use fill to put text in a field, and text to read it"));
         }
-        let (field, is_open) = futures::future::try_join(Field::of(&element), all_frames_take_input(permit)).await?;
+        let (field, is_open) = try_join(Field::of(&element), all_frames_take_input(&self.permit)).await?;
         let writes = !chord.leaves_text_alone() || (field.is_multiline() && chord.text().is_some());
         if writes {
             field.confirm_write(&element, &format!("{chord} {repeat}")).await?;
         }
         let shown = if field.secret && writes { "a key".to_owned() } else { chord.to_string() };
         let done = if repeat == 1 { format!("pressed {shown}") } else { format!("pressed {shown} {repeat} times") };
-        action.attempts(format!("pressed {shown}"));
-        if target.is_some() {
-            action.focus(&element, None).await?;
+        self.attempts(format!("pressed {shown}"));
+        if focus {
+            self.focus(&element, None).await?;
         }
-        let mut typist = Typist::new(&action, element, field.secret || !writes, is_open);
+        let mut typist = Typist::new(self, element, field.secret || !writes, is_open);
         let (down, up) = chord.strokes();
         for _ in 0..repeat {
             typist.send(&down, &up).await?;
         }
         Ok(done)
-    };
-    action.run(work.boxed_local()).await
+    }
 }
 
 /// The element that is named, or else the one with the focus.

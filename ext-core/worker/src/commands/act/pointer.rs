@@ -1,6 +1,9 @@
 //! `click` and `hover`.
 
-use futures::{FutureExt, future::join_all};
+use futures::{
+    FutureExt,
+    future::{join, join_all},
+};
 use tablatch_input::{ALT, CONTROL, META, Mouse, MouseButton, SHIFT, Stroke};
 use tablatch_protocol::{
     Code, Error, Level, Reply,
@@ -65,11 +68,11 @@ pub async fn hover(permit: &Permit, Hover { target, .. }: Hover) -> Result<Reply
     let action = Action::new(permit);
     let work = async {
         let element = view::resolve(permit, &target, Level::Act).await?;
-        let aim = action.aim(&element, Purpose::Point).await?;
+        let aim = action.approach(&element, Purpose::Point).await?;
         // Some libraries believe in a pointer only once it has moved over the element.
         let nearby = tablatch_input::Point { x: aim.at.x + 0.25, ..aim.at };
         let strokes = [nearby, aim.at].map(|at| Stroke::Move(Mouse { at, ..Mouse::default() }));
-        action.ready(&element.permit).await?;
+        action.commit()?;
         for stroke in strokes {
             action.send(&element.permit, &[stroke], aim.shift).await?;
         }
@@ -79,6 +82,7 @@ pub async fn hover(permit: &Permit, Hover { target, .. }: Hover) -> Result<Reply
 }
 
 impl Action {
+    /// Clicks, and waits for the page.
     pub(super) async fn click(&self, element: &Element) -> Result<()> {
         self.click_with(element, LEFT, 1).await
     }
@@ -86,16 +90,17 @@ impl Action {
     async fn click_with(&self, element: &Element, mut mouse: Mouse, count: u8) -> Result<()> {
         let end = time::now() + self.affordable(2 * PATIENCE_MS);
         loop {
-            let aim = self.aim(element, Purpose::Click(count)).await?;
+            let aim = self.approach(element, Purpose::Click(count)).await?;
             if mouse.button == MouseButton::Middle && element.permit.level() < Level::Full {
                 mouse = in_place_of_middle(element, aim.link).await?;
+                element.permit.verify().await?;
             }
-            self.ready(&element.permit).await?;
+            self.commit()?;
             self.send(&element.permit, &Mouse { at: aim.at, ..mouse }.clicks(count), aim.shift).await?;
 
-            let documents = aim::documents(element);
-            let verdicts: Result<Vec<_>> = join_all(documents.map(hands::verdict)).await.into_iter().collect();
-            let verdicts = verdicts?;
+            let (verdicts, settled) = join(join_all(aim::documents(element).map(hands::verdict)), self.settle()).await;
+            let verdicts = verdicts.into_iter().collect::<Result<Vec<_>>>()?;
+            settled?;
             let Some(Some(own)) = verdicts.first() else {
                 self.note("the page was gone before it could confirm the click");
                 return Ok(());
@@ -156,7 +161,6 @@ impl Action {
         // From the mixed state, the first click may lead either way.
         for _ in 0..=u8::from(field.mixed) {
             self.click(element).await?;
-            self.settle().await?;
             match Field::after(element).await? {
                 Some(now) if now.checked != Some(wanted) || now.mixed => {}
                 Some(_) => return Ok(format!("{state} {name}")),

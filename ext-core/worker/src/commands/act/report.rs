@@ -5,7 +5,9 @@ use tablatch_protocol::{Code, Error, Reply};
 
 use super::{action::Action, download};
 use crate::{
-    Result, contain,
+    Result,
+    commands::heading,
+    contain,
     gate::{self, Permit},
     record, view,
 };
@@ -85,6 +87,7 @@ impl Action {
 
     /// The new page's snapshot, or the lines that changed, and what went wrong in the page meanwhile.
     async fn outcome(&self, hopeful: bool) -> Result<(Reply, Lines)> {
+        heading::prepare(self.permit.call(), self.permit.tab());
         let stayed = self.watch.get(|seen| seen.activity.arrivals() == 0);
         let permit = match hopeful && stayed && self.before.borrow().is_some() {
             true => Some(self.permit.clone()),

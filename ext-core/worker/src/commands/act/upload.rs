@@ -78,7 +78,6 @@ pub async fn upload(permit: &Permit, Upload { target, mut files, .. }: Upload) -
         action.attempts(format!("was giving files to {name}"));
         if !is_input {
             action.click(&element).await?;
-            action.settle().await?;
             takes(&action, &element, &name, &files).await?;
         }
         for (index, file) in files.iter().enumerate() {
