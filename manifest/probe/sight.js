@@ -72,32 +72,22 @@ function scrollReach(el, box, style) {
   return { left: box.left - left, top: box.top - top, right: box.right + wider - left, bottom: box.bottom + taller - top };
 }
 
-/** @type {WeakMap<Element, CSSStyleDeclaration>} */
-const liveStyles = new WeakMap();
-
-/** The object always gives the present values, and costs more to make than to read. @param {Element} el */
-function styleOf(el) {
-  let style = liveStyles.get(el);
-  if (!style) liveStyles.set(el, (style = getComputedStyle(el)));
-  return style;
-}
-
 /**
  * Every member is set from the start, so that all sights have one shape and are quick to read.
  * @param {Element} el @param {Sight | null} outer @param {Pick<Sight, "opacity" | "away" | "area" | "anchored" | "screen">} inherited
  * @returns {Sight}
  */
 function newSight(el, outer, { opacity, away, area, anchored, screen }) {
-  return { el, style: styleOf(el), outer, flags: 0, opacity, box: null, away, area, anchored, screen, scrolls: false, paper: undefined, isShort: false, textBox: undefined, keepsSpace: undefined, ink: undefined };
+  return { el, style: getComputedStyle(el), outer, flags: 0, opacity, box: null, away, area, anchored, screen, scrolls: false, paper: undefined, isShort: false, textBox: undefined, keepsSpace: undefined, ink: undefined };
 }
 
 function sightOfPage() {
   const el = document.documentElement;
   const view = { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
-  const bodyStyle = styleOf(document.body ?? el);
+  const bodyStyle = getComputedStyle(document.body ?? el);
   // The page's height is only an estimate while parts of it wait to be laid out.
   const reach = { ...scrollReach(document.scrollingElement ?? el, view, bodyStyle), bottom: Infinity };
-  if (/hidden|clip/.test(styleOf(el).overflowX + bodyStyle.overflowX)) [reach.left, reach.right] = [view.left, view.right];
+  if (/hidden|clip/.test(getComputedStyle(el).overflowX + bodyStyle.overflowX)) [reach.left, reach.right] = [view.left, view.right];
   const area = { view, weight: 1, reach };
   const screen = { view, weight: 1, reach: view };
   return newSight(el, null, { opacity: 1, away: 0, area, anchored: area, screen });

@@ -61,7 +61,7 @@ thread_local! {
     static ATTACHMENTS: RefCell<BTreeMap<TabId, Rc<Attachment>>> = RefCell::default();
 }
 
-pub async fn start() -> Result<(), Failure> {
+pub fn start(targets: &[Target]) {
     chrome::on("debugger.onDetach", |args| {
         if let Some(Source { tab_id, .. }) = args.get(0) {
             forget(tab_id);
@@ -85,12 +85,11 @@ pub async fn start() -> Result<(), Failure> {
         }
     });
     // An earlier worker may have left tabs attached. Detaching from another debugger's tab just fails.
-    for target in targets().await? {
+    for target in targets {
         if let (true, Some(tab)) = (target.attached, target.tab_id) {
             chrome::fire("debugger.detach", json!([{ "tabId": tab }]));
         }
     }
-    Ok(())
 }
 
 #[derive(Deserialize)]

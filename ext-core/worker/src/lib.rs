@@ -21,7 +21,7 @@ mod tabs;
 mod time;
 mod view;
 
-use futures::future::{join, try_join5};
+use futures::future::{join, try_join, try_join5};
 use wasm_bindgen::prelude::*;
 
 type Result<T, E = tablatch_protocol::Error> = std::result::Result<T, E>;
@@ -49,8 +49,9 @@ pub async fn start() -> Result<(), JsError> {
     // The parts that start next may store the profile, so it must be loaded by then.
     join(loaded, consent::load_profile()).await.0?;
     join(audit::start(), consent::start()).await;
-    contain::start().await?;
-    debugger::start().await?;
+    // The requests that an earlier worker held must fail before its debugger is detached.
+    let ((), targets) = try_join(contain::start(), debugger::targets()).await?;
+    debugger::start(&targets);
     commands::script::start();
     record::start();
     commands::act::start();

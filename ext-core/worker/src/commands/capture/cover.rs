@@ -22,6 +22,7 @@ use super::holders;
 use crate::{
     Result,
     chrome::{self, Listener},
+    commands::heading,
     consent,
     gate::{self, Child, Permit},
     signal::Finally,
@@ -68,6 +69,7 @@ pub async fn covered<T>(permit: &Permit, medium: Medium, capture: impl AsyncFn()
         let (moves, _listeners) = watch(tab);
         let Covered { shown, is_partial } = cover(permit, medium).await?;
         let captured = capture().await;
+        heading::prepare(permit.call(), tab);
         let counts = join_all(shown.iter().map(uncover)).await;
         if let Some(count) = counts.into_iter().sum::<Option<usize>>()
             && moves.borrow().iter().all(|moved| is_harmless(moved, &shown))
