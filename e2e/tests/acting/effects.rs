@@ -163,3 +163,28 @@ fn an_error_is_put_down_to_the_pages_own_script() {
     });
     tab.agent.ok("text", json!({ "target": "#a.b" })).has("Anchored");
 }
+
+#[test]
+fn what_happens_while_the_target_is_covered_is_no_effect() {
+    let tab = Tab::new(
+        r#"<div style="height: 3000px"></div><button id=go onclick="this.after('Done')">Go</button>
+        <div id=veil style="position: fixed; inset: 0; background: gray">Please wait</div>
+        <script>onscroll = () => veil.remove()</script>"#,
+    );
+    tab.click("#go").has("Done").lacks("Please wait");
+}
+
+#[test]
+fn the_heading_is_as_new_as_the_reply() {
+    let tab = Tab::new(r#"<title>Draft</title><button id=save onclick="document.title = 'Saved'">Save</button>"#);
+    tab.click("#save").has(r#""Saved""#);
+
+    // The page is stuck in this request when the snapshot is asked for.
+    RIG.site.route("/titles", Response::html("Published").delay(1_000));
+    tab.page.eval(
+        "setTimeout(() => { const request = new XMLHttpRequest(); request.open('GET', '/titles', false); request.send();
+          document.title = request.responseText })",
+    );
+    RIG.site.wait_for("/titles");
+    tab.ok("snapshot", json!({})).has(r#""Published""#);
+}

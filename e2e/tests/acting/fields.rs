@@ -116,3 +116,21 @@ fn an_editor_in_a_row_keeps_its_ref_as_it_is_written_in() {
     tab.page.eval("cell.previousSibling.data = 'Another record'");
     tab.rpc("fill", json!({ "target": cell, "value": "lost" })).fails("stale_ref");
 }
+
+#[test]
+fn fill_submits_only_what_the_page_took() {
+    let tab = Tab::new(
+        r#"<form onsubmit="log.push([user.value, city.value].join()); this.after('Sent'); return false">
+        <input id=user value=old><input id=city maxlength=4><button hidden></button></form>"#,
+    );
+    tab.ok("fill", json!({ "target": "#user", "value": "Ada", "enter": true })).has("pressed Enter").has("Sent");
+    tab.logged(&["Ada,"]);
+    let both = |city| {
+        let fields = json!([{ "target": "#user", "value": "Bo" }, { "target": "#city", "value": city }]);
+        tab.rpc("fill", json!({ "fields": fields, "enter": true }))
+    };
+    both("Oslo").has("pressed Enter");
+    tab.logged(&["Bo,Oslo"]);
+    both("Tromsø").fails("value_rejected");
+    tab.logged(&[]);
+}
