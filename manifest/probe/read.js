@@ -50,9 +50,8 @@ function pinnedElements(scrolled) {
   ];
 }
 
-/** How far off an element is if that is past `limit`, or else 0. @param {Element} el @param {Sight} outer @param {number} limit */
-function farAway(el, { area }, limit) {
-  const box = measure(el);
+/** How far off an element is if that is past `limit`, or else 0. @param {Element} el @param {Box} box @param {Sight} outer @param {number} limit */
+function farAway(el, box, { area }, limit) {
   const height = box.bottom - box.top;
   const away = distance(box, area);
   // An element without height may hold something fixed, and content may overflow a short one.
@@ -190,7 +189,7 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
 
   /** @param {Element} start @param {boolean} isLabel A label names its control even when it is hidden. */
   const walk = (start, isLabel) => {
-    const stack = [{ nodes: /** @type {Node[]} */ ([start]), next: 0, sight: sightOfPage(), depth: 0, hinted: false, inside: isLabel || !root }];
+    const stack = [{ nodes: /** @type {Node[]} */ ([start]), next: 0, sight: sightOfPage(), depth: 0, short: false, hinted: false, inside: isLabel || !root }];
     const stop = isLabel ? Math.min(records + 200, MAX_FACTS.records) : most;
     let [skipped, afterBlock] = [0, true];
     while (stack.length) {
@@ -217,15 +216,20 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
         if (!skipping && records >= skipFrom) pin(pinnedElements(Boolean(seen && seen.y !== scrollY)));
         skipping = records >= skipFrom;
         const known = isLabel || path.has(node) || seen?.near.get(node);
-        const far = known || (known === undefined && !skipping) ? 0 : farAway(node, top.sight, limit) || (known === false ? 1 : 0);
+        const { localName: tag } = node;
+        // Words in a short block are as near as the block is.
+        const isNear = known ?? (!skipping || (top.short && PHRASING.test(tag)));
+        const measured = isNear ? null : measure(node);
+        const far = measured ? farAway(node, measured, top.sight, limit) || (known === false ? 1 : 0) : 0;
         if (!isLabel) seen?.near.set(node, !far);
         if (far) {
           if (Math.sign(far) !== skipped) facts += `${top.depth}\x7f…\x7f0\x7f${far}\f`;
           skipped = Math.sign(far);
+          // The text that follows is then measured too, and not shown with holes in it.
+          if (top.sight.isShort && top.sight.flags & SEEN.BLOCK) Object.assign(top.sight, { isShort: false, textBox: undefined });
           continue;
         }
-        const { localName: tag } = node;
-        const sight = sightOf(node, top.sight);
+        const sight = sightOf(node, top.sight, measured);
         const { box, away } = sight;
         const unrendered = sight.flags & SEEN.HIDDEN && !box;
         const wanted = isLabel || sight.flags & SEEN.HOVER || (root && path.has(node)) || (tag === "use" && top.hinted) || (tag === "input" && labelsOf(node).length);
@@ -249,7 +253,7 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
         afterBlock = Boolean(sight.flags & SEEN.BLOCK);
         skipped = 0;
         const closed = node instanceof HTMLDetailsElement ? !node.open : box && sight.flags & SEEN.BLOCK && node.hasAttribute("hidden") && sight.style.contentVisibility === "hidden";
-        stack.push({ nodes: closed ? nodes.filter((child) => child instanceof Element) : nodes, next: 0, sight, depth, hinted, inside });
+        stack.push({ nodes: closed ? nodes.filter((child) => child instanceof Element) : nodes, next: 0, sight, depth, short: box ? Boolean(sight.isShort) : top.short, hinted, inside });
       }
     }
     return true;

@@ -99,9 +99,10 @@ const hoverRules = new WeakMap();
 /** Whether a style rule shows this element while the pointer is over another. @param {Element} el */
 function showsOnHover(el) {
   const root = /** @type {Document | ShadowRoot} */ (el.getRootNode());
-  const sheets = [...root.styleSheets, ...root.adoptedStyleSheets];
+  const { styleSheets, adoptedStyleSheets } = root;
   let known = hoverRules.get(root);
-  if (known?.sheets !== sheets.length) {
+  if (known?.sheets !== styleSheets.length + adoptedStyleSheets.length) {
+    const sheets = [...styleSheets, ...adoptedStyleSheets];
     const selectors = [];
     /** @type {[CSSStyleSheet | CSSGroupingRule, string][]} */
     const groups = sheets.map((sheet) => [sheet, "*"]);
@@ -129,8 +130,8 @@ function isBrief(animation) {
   return animation.playState === "running" && Number(animation.effect?.getComputedTiming().endTime) < 2000;
 }
 
-/** @param {Element} el @param {Sight} outer */
-function sightOf(el, outer) {
+/** @param {Element} el @param {Sight} outer @param {Box | null} measured Its box, if that is known. */
+function sightOf(el, outer, measured) {
   const sight = newSight(el, outer, outer);
   const { style } = sight;
   const { display, cursor } = style;
@@ -152,7 +153,7 @@ function sightOf(el, outer) {
   const { position } = style;
   if (inline && position === "static" && !(flags & SEEN.POINTER) && PHRASING.test(el.localName) && !el.hasAttribute("role")) return sight;
 
-  const box = (sight.box = measure(el));
+  const box = (sight.box = measured ?? measure(el));
   const height = box.bottom - box.top;
   if (position === "fixed" || position === "absolute") {
     sight.flags |= SEEN.FLOATING;

@@ -52,6 +52,9 @@ fn a_download_is_named_with_its_path_if_its_site_may_be_read() {
         let path = reply.has(name).data["downloads"][0]["path"].as_str().unwrap();
         assert_eq!(std::fs::read_to_string(path).unwrap(), content);
     }
+    let reply = tab.ok("navigate", json!({ "url": "/report" }));
+    assert_eq!(std::fs::read_to_string(reply.data["downloads"][0]["path"].as_str().unwrap()).unwrap(), "a,b");
+    assert_eq!(reply.data["navigated"], false);
 }
 
 #[test]

@@ -63,3 +63,20 @@ fn the_agent_sees_and_does_nothing_until_the_tab_is_handed_back() {
     rig.ok("console", json!({ "after": 0 })).lacks("PRIVATE");
     rig.ok("network", json!({})).lacks("PRIVATE").lacks("/login");
 }
+
+#[test]
+fn a_handover_outlasts_the_discarding_of_its_tab() {
+    let rig = Rig::with_rules(&[("app.localhost", "act")]);
+    rig.site.page("/start", "<h1>Sign in</h1>");
+    let url = rig.url("app", "/start");
+    let tab = rig.ok("open", json!({ "url": url })).tab();
+    let _waiting = rig.agent("test").spawn("handover", json!({ "message": "Please sign in" }));
+    rig.browser.answer("once");
+    let reload = || rig.agent("bob").rpc("navigate", json!({ "tab": tab, "url": "reload" }));
+    reload().fails("tab_busy");
+
+    rig.browser.open("about:blank").focus();
+    let popup = rig.browser.toolbar();
+    assert_eq!(popup.eval(&format!("chrome.tabs.discard({}).then(tab => tab.discarded)", popup.tab_id(&url))), true);
+    reload().fails("tab_busy");
+}

@@ -123,3 +123,26 @@ fn odd_pages_get_an_answer_that_says_what_they_are() {
     tab.ok("wait", json!({ "text": "So far" }));
     tab.snapshot().has("So far").has("still loading");
 }
+
+#[test]
+fn a_paragraph_at_the_edge_of_a_snapshot_has_no_holes() {
+    for tag in ["b", "a href=#"] {
+        let lines: String = (0..10).map(|n| format!("before{n} <{tag}>middle{n}</{:.1}> after{n}<br>", tag)).collect();
+        // With most of its room still free, a snapshot would reach further.
+        let near: String = (0..60)
+            .map(|n| {
+                format!(
+                    "<p style='height: 9px; margin: 0'>Line {n} is here to fill the snapshot, as a real page does</p>"
+                )
+            })
+            .collect();
+        let tab = Tab::with(&format!(
+            "<body style='margin: 0'><div style='height: calc(200vh - 70px)'>{near}</div><p style='margin: 0'>{lines}</p>{}",
+            "<p>Far</p>".repeat(500)
+        ));
+        let text = tab.ok("snapshot", json!({})).has("middle0").lacks("Far").text.clone();
+        for n in (0..10).filter(|n| text.contains(&format!("after{n}"))) {
+            assert!(text.contains(&format!("middle{n}")), "{text}");
+        }
+    }
+}

@@ -4,6 +4,7 @@ use std::{cell::RefCell, collections::BTreeSet};
 
 use serde::Deserialize;
 use serde_json::json;
+use wasm_bindgen_futures::spawn_local;
 
 use super::{fence, hold};
 use crate::{
@@ -175,5 +176,7 @@ pub async fn bypass_service_workers(permit: &Permit, session: Option<&Session>) 
         return None;
     }
     drop(session.send::<chrome::Json>(METHOD, json!({ "bypass": true })));
-    Some(Finally::new(move || drop(debugger::configure(tab, None, METHOD, json!({ "bypass": false })))))
+    // In a task of its own, so that the reply goes first.
+    let undo = async move { drop(debugger::configure(tab, None, METHOD, json!({ "bypass": false }))) };
+    Some(Finally::new(move || spawn_local(undo)))
 }

@@ -14,6 +14,6 @@ pub use look::Look;
 pub use pages::{Body, first_page, page_after};
 pub use places::{Rect, labels, rect_of};
 pub use reading::Reading;
-pub use refs::{is_ref, tab_of};
+pub use refs::{handle_in, is_ref, tab_of};
 pub use resolve::{Element, describe, focused, request_frame, resolve};
 pub use snapshot::{snapshot, window};

@@ -59,6 +59,12 @@ pub fn find(number: u64) -> Option<(TabId, String, Handle)> {
     })
 }
 
+/// The element that `target` stands for, if it is a ref in the permit's own document. It may be stale.
+pub fn handle_in(permit: &Permit, target: &str) -> Option<Handle> {
+    let (_, document, handle) = find(target::reference(target)?)?;
+    (document == permit.document()).then_some(handle)
+}
+
 pub fn is_ref(target: &str) -> bool {
     target::reference(target).is_some()
 }

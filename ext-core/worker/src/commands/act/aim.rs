@@ -1,10 +1,11 @@
 //! Bringing an element into view and finding a point at which it can be hit.
 
-use futures::future::{try_join, try_join_all, try_join3};
+use futures::future::{OptionFuture, join, try_join, try_join_all, try_join3};
 use serde::Deserialize;
 use serde_json::json;
 use tablatch_input::{Mouse, Point, Stroke};
-use tablatch_protocol::{Code, Error};
+use tablatch_page::Handle;
+use tablatch_protocol::{Code, Error, Level};
 
 use super::action::Action;
 use crate::{
@@ -64,6 +65,22 @@ pub struct Aim {
     waited: bool,
 }
 
+/// What it takes to aim at an element.
+#[derive(Clone, Copy)]
+struct Spot<'a> {
+    document: &'a Permit,
+    frames: &'a [(Permit, u32)],
+    node: u32,
+    stamp: u32,
+    point: Option<(f64, f64)>,
+}
+
+impl<'a> Spot<'a> {
+    fn of(Element { permit, frames, node, stamp, point, .. }: &'a Element) -> Self {
+        Self { document: permit, frames, node: *node, stamp: *stamp, point: *point }
+    }
+}
+
 struct Obstacle {
     problem: Problem,
     document: Permit,
@@ -81,20 +98,42 @@ pub fn documents(element: &Element) -> impl Iterator<Item = &Permit> {
 }
 
 impl Action {
+    /// Resolves a target. A ref already says where to aim, so that is tried on the same trip to the page.
+    pub(super) async fn locate(&self, target: &str, purpose: Purpose) -> Result<(Element, Option<Aim>)> {
+        let document = &self.permit;
+        let early = view::handle_in(document, target).map(|Handle { node, stamp, .. }| {
+            self.approach_at_once(Spot { document, frames: &[], node, stamp, point: None }, purpose)
+        });
+        let (element, aim) = join(view::resolve(document, target, Level::Act), OptionFuture::from(early)).await;
+        let (element, aim) = (element?, aim.transpose()?.flatten());
+        if element.role == "frame" {
+            // The person may have been asked for it meanwhile.
+            self.before.take();
+            return Ok((element, None));
+        }
+        Ok((element, aim))
+    }
+
     /// Aims, and does all else that comes before input but [`commit`](Self::commit).
     pub(super) async fn approach(&self, element: &Element, purpose: Purpose) -> Result<Aim> {
-        let document = &element.permit;
-        // Most elements can be hit at once, and then one trip to the page does it all.
-        if element.frames.is_empty() && self.before.borrow().is_none() {
-            let sighting = sight(self, element, (element.node, element.stamp), purpose, false);
-            match try_join3(self.follow(document), sighting, self.prepare(document)).await?.1 {
-                Ok(aim) if !aim.moving && !aim.waited => return Ok(aim),
-                // What the page does until the element is ready is no effect of the action.
-                _ => drop(self.before.take()),
-            }
+        if element.frames.is_empty()
+            && self.before.borrow().is_none()
+            && let Some(aim) = self.approach_at_once(Spot::of(element), purpose).await?
+        {
+            return Ok(aim);
         }
         let aim = self.aim(element, purpose).await?;
-        self.prepare(document).await?;
+        self.prepare(&element.permit).await?;
+        Ok(aim)
+    }
+
+    /// Most elements need no waiting for, and then one trip to the page does it all.
+    async fn approach_at_once(&self, spot: Spot<'_>, purpose: Purpose) -> Result<Option<Aim>> {
+        let sighting = sight(self, spot, purpose, false);
+        let (_, aim, _) = try_join3(self.follow(spot.document), sighting, self.prepare(spot.document)).await?;
+        let aim = aim.ok().filter(|aim| !aim.moving && !aim.waited);
+        // What the page does until the element is ready is no effect of the action.
+        self.before.borrow_mut().take_if(|_| aim.is_none());
         Ok(aim)
     }
 
@@ -104,13 +143,15 @@ impl Action {
         loop {
             let is_late = time::now() >= end;
             let following = try_join_all(documents(element).map(|document| self.follow(document)));
-            let sighting = sight(self, element, (element.node, element.stamp), purpose, scroll);
+            let sighting = sight(self, Spot::of(element), purpose, scroll);
             match try_join(following, sighting).await?.1 {
                 Ok(aim) if !aim.moving || is_late => return Ok(aim),
                 Ok(_) => {}
-                Err(Obstacle { problem: Problem::Hidden, other: Some(ancestor), .. }) if !hovered => {
+                Err(Obstacle { problem: Problem::Hidden, other: Some((node, stamp)), .. }) if !hovered => {
                     hovered = true;
-                    if let Ok(aim) = sight(self, element, ancestor, Purpose::Point, false).await? {
+                    if let Ok(aim) =
+                        sight(self, Spot { node, stamp, ..Spot::of(element) }, Purpose::Point, false).await?
+                    {
                         self.ready(&element.permit).await?;
                         self.send(
                             &element.permit,
@@ -133,23 +174,22 @@ impl Action {
 
 async fn sight(
     action: &Action,
-    element: &Element,
-    (node, stamp): (u32, u32),
+    Spot { document, frames, node, stamp, point }: Spot<'_>,
     purpose: Purpose,
     scroll: bool,
 ) -> Result<Result<Aim, Obstacle>> {
     let clicks = if let Purpose::Click(count) = purpose { count } else { 0 };
-    let point = element.point.map(|(x, y)| Point { x, y });
+    let point = point.map(|(x, y)| Point { x, y });
     let args = json!({ "node": node, "stamp": stamp, "point": point, "scroll": scroll, "clicks": clicks, "typing": purpose == Purpose::Keys });
-    let own: Sighting = element.permit.probe("aim", args).await?;
+    let own: Sighting = document.probe("aim", args).await?;
     if let Some(problem) = own.problem {
-        return Ok(Err(Obstacle { problem, document: element.permit.clone(), other: own.other }));
+        return Ok(Err(Obstacle { problem, document: document.clone(), other: own.other }));
     }
     if own.undrawn {
-        action.drawn(element.permit.top()).await?;
+        action.drawn(document.top()).await?;
     }
     let (mut at, mut pan) = (own.at, own.pan);
-    for (parent, frame) in &element.frames {
+    for (parent, frame) in frames {
         let outer: Sighting = parent.probe("through", json!({ "node": frame, "at": at, "clicks": clicks })).await?;
         if let Some(problem) = outer.problem {
             return Ok(Err(Obstacle { problem, document: parent.clone(), other: outer.other }));

@@ -13,7 +13,7 @@ use tablatch_protocol::{
 
 use super::{
     action::Action,
-    aim::{self, PATIENCE_MS, Purpose, RETRY_MS},
+    aim::{self, Aim, PATIENCE_MS, Purpose, RETRY_MS},
     field::Field,
     hands::{self, Fault},
 };
@@ -48,17 +48,18 @@ pub async fn click(permit: &Permit, Click { target, button, count, modifiers, ch
     });
     let action = Action::new(permit);
     let work = async {
-        let element = view::resolve(permit, &target, Level::Act).await?;
-        let name = aim::name(&element, &target);
         if let Some(checked) = checked {
+            let element = view::resolve(permit, &target, Level::Act).await?;
+            let name = aim::name(&element, &target);
             return action.set_checked(&element, &Field::of(&element).await?, &name, checked).await;
         }
+        let (element, aim) = action.locate(&target, Purpose::Click(count)).await?;
         if element.tag == "select" {
             action.note("the browser draws this list outside the page: use select");
         }
-        let done = format!("{verb} {name}");
+        let done = format!("{verb} {}", aim::name(&element, &target));
         action.attempts(done.clone());
-        action.click_with(&element, Mouse { button, modifiers, ..LEFT }, count).await?;
+        action.click_with(&element, Mouse { button, modifiers, ..LEFT }, count, aim).await?;
         Ok(done)
     };
     action.run(work.boxed_local()).await
@@ -84,13 +85,16 @@ pub async fn hover(permit: &Permit, Hover { target, .. }: Hover) -> Result<Reply
 impl Action {
     /// Clicks, and waits for the page.
     pub(super) async fn click(&self, element: &Element) -> Result<()> {
-        self.click_with(element, LEFT, 1).await
+        self.click_with(element, LEFT, 1, None).await
     }
 
-    async fn click_with(&self, element: &Element, mut mouse: Mouse, count: u8) -> Result<()> {
+    async fn click_with(&self, element: &Element, mut mouse: Mouse, count: u8, mut ready: Option<Aim>) -> Result<()> {
         let end = time::now() + self.affordable(2 * PATIENCE_MS);
         loop {
-            let aim = self.approach(element, Purpose::Click(count)).await?;
+            let aim = match ready.take() {
+                Some(aim) => aim,
+                None => self.approach(element, Purpose::Click(count)).await?,
+            };
             if mouse.button == MouseButton::Middle && element.permit.level() < Level::Full {
                 mouse = in_place_of_middle(element, aim.link).await?;
                 element.permit.verify().await?;

@@ -1,5 +1,7 @@
 //! The `screenshot` command.
 
+use std::cell::OnceCell;
+
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::json;
@@ -63,7 +65,14 @@ pub async fn screenshot(permit: &Permit, params: commands::Screenshot) -> Result
         return Err(Error::new(Code::BadRequest, message));
     }
     let session = permit.debugger().await?;
-    let _awake = keep_drawing(permit.tab());
+    let awake = OnceCell::new();
+    let wake = || {
+        awake.get_or_init(|| keep_drawing(permit.tab()));
+    };
+    // Frames must be drawn before the capture. Otherwise an early start only makes it miss a frame.
+    if !permit.children().await?.is_empty() {
+        wake();
+    }
     let element = match &params.target {
         Some(target) => Some(reveal(permit, target).await?),
         None => None,
@@ -85,7 +94,7 @@ pub async fn screenshot(permit: &Permit, params: commands::Screenshot) -> Result
         }
         // The browser waits for as long as a style sheet or script holds the first paint back.
         let patience = if screen.blank { FIRST_PAINT_MS } else { u64::MAX };
-        let image = time::within(patience, photograph(&session, &screen, area)).await;
+        let image = time::within(patience, photograph(&session, &screen, area, wake)).await;
         image.ok_or_else(|| {
             Error::new(Code::PageError, "the page is still loading, and has not been drawn yet")
                 .hint("network shows what it waits for")
@@ -136,7 +145,7 @@ async fn area_of(element: &Element, screen: &Screen) -> Result<Rect> {
     Ok(Rect { x, y, width: right - x, height: bottom - y })
 }
 
-async fn photograph(session: &Session, screen: &Screen, area: Rect) -> Result<Image> {
+async fn photograph(session: &Session, screen: &Screen, area: Rect, wake: impl Fn()) -> Result<Image> {
     let (view, longest) = (screen.viewport, area.width.max(area.height));
     let is_inside = area.x >= view.x
         && area.y >= view.y
@@ -157,7 +166,9 @@ async fn photograph(session: &Session, screen: &Screen, area: Rect) -> Result<Im
         params["clip"] =
             json!({ "x": area.x * zoom, "y": area.y * zoom, "width": width, "height": height, "scale": scale });
     }
-    let Data { data } = session.send("Page.captureScreenshot", params.clone()).await?;
+    let captured = session.send("Page.captureScreenshot", params.clone());
+    wake();
+    let Data { data } = captured.await?;
     let size = png_size(&data).ok_or_else(|| Error::new(Code::PageError, "the browser drew no image"))?;
     let (base64, mime) = if data.len() > MAX_PNG_CHARS {
         params["format"] = "jpeg".into();
