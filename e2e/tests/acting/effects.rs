@@ -180,7 +180,7 @@ fn the_heading_is_as_new_as_the_reply() {
     tab.click("#save").has(r#""Saved""#);
 
     // The page is stuck in this request when the snapshot is asked for.
-    RIG.site.route("/titles", Response::html("Published").delay(1_000));
+    RIG.site.route("/titles", Response::new("text/plain", "Published").delay(1_000));
     tab.page.eval(
         "setTimeout(() => { const request = new XMLHttpRequest(); request.open('GET', '/titles', false); request.send();
           document.title = request.responseText })",
