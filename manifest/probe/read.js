@@ -154,6 +154,8 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
   /** @type {number[]} */
   const frames = [];
   let [facts, records] = ["", 0];
+  /** @type {Sight | undefined} */
+  let pageSight;
 
   /** @param {Element} el @param {Sight} sight @param {boolean} hinted */
   const attributes = (el, sight, hinted) => {
@@ -189,7 +191,7 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
 
   /** @param {Element} start @param {boolean} isLabel A label names its control even when it is hidden. */
   const walk = (start, isLabel) => {
-    const stack = [{ nodes: /** @type {Node[]} */ ([start]), next: 0, sight: sightOfPage(), depth: 0, short: false, hinted: false, inside: isLabel || !root }];
+    const stack = [{ nodes: /** @type {Node[]} */ ([start]), next: 0, sight: (pageSight ??= sightOfPage()), depth: 0, short: false, hinted: false, inside: isLabel || !root }];
     const stop = isLabel ? Math.min(records + 200, MAX_FACTS.records) : most;
     let [skipped, afterBlock] = [0, true];
     while (stack.length) {
@@ -253,7 +255,8 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
         afterBlock = Boolean(sight.flags & SEEN.BLOCK);
         skipped = 0;
         const closed = node instanceof HTMLDetailsElement ? !node.open : box && sight.flags & SEEN.BLOCK && node.hasAttribute("hidden") && sight.style.contentVisibility === "hidden";
-        stack.push({ nodes: closed ? nodes.filter((child) => child instanceof Element) : nodes, next: 0, sight, depth, short: box ? Boolean(sight.isShort) : top.short, hinted, inside });
+        const short = nodes.length < 50 && (box ? Boolean(sight.isShort) : top.short);
+        stack.push({ nodes: closed ? nodes.filter((child) => child instanceof Element) : nodes, next: 0, sight, depth, short, hinted, inside });
       }
     }
     return true;
