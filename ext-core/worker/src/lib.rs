@@ -48,7 +48,7 @@ pub async fn start() -> Result<(), JsError> {
     );
     // The parts that start next may store the profile, so it must be loaded by then.
     join(loaded, consent::load_profile()).await.0?;
-    join(audit::start(), consent::start()).await;
+    consent::start().await;
     // The requests that an earlier worker held must fail before its debugger is detached.
     let ((), targets) = try_join(contain::start(), debugger::targets()).await?;
     debugger::start(&targets);
@@ -56,6 +56,9 @@ pub async fn start() -> Result<(), JsError> {
     record::start();
     commands::act::start();
     link::start();
+    // No event has to wait for these, so they come last.
+    audit::start();
+    consent::start_toolbar();
     Ok(())
 }
 

@@ -16,7 +16,7 @@ use crate::{call::Call, time};
 /// How many lines are read, stored or sent at a time.
 const PAGE: u32 = 1_000;
 
-pub async fn start() {
+pub fn start() {
     writer::start();
     delivery::start();
 }

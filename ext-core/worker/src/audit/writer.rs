@@ -136,8 +136,10 @@ async fn write() -> Result<(), Failure> {
 
 async fn prune() -> Result<(), Failure> {
     flush().await;
+    // Most often not even the first has expired.
+    let mut most = 1;
     while let Some((store, head)) = stored() {
-        let oldest = store.lines(1, head.n, 100).await?;
+        let oldest = store.lines(1, head.n, std::mem::replace(&mut most, 100)).await?;
         let expired = oldest.iter().take_while(|line| is_expired(line.entry.time, time::now()));
         match expired.last() {
             Some(line) => store.remove_through(line.entry.n).await?,

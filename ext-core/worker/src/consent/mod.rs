@@ -21,6 +21,7 @@ pub use self::{
     popup::refresh,
     profile::{profile, start as load_profile},
     state::changed,
+    toolbar::start as start_toolbar,
 };
 use crate::{Result, call::Call, chrome, tabs::TabId, time};
 
@@ -37,7 +38,6 @@ pub async fn start() {
         state::update(|consent| consent.tab_replaced(old, new));
     });
     popup::start();
-    toolbar::start();
 }
 
 /// The level at this moment, for this call. `Deny` while paused, and in a tab that the person holds.
