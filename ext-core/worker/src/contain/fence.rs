@@ -81,17 +81,14 @@ pub async fn start() -> Result<(), Failure> {
 fn listen() {
     chrome::on("tabs.onRemoved", |args| {
         if let Some(tab) = args.get(0) {
-            change(|state| {
-                state.settled.remove(&tab) | state.opaque.remove(&tab) | state.fenced.remove(&tab).is_some()
-            });
+            change(|state| state.forget(tab));
         }
     });
     chrome::tabs::on_replaced(|old, new| {
         change(|state| {
-            state.opaque.remove(&old);
-            state.settled.remove(&old);
+            let hosts = state.fenced.get(&old).cloned();
+            state.forget(old);
             state.settled.insert(new);
-            let hosts = state.fenced.remove(&old);
             state.fenced.extend(hosts.map(|hosts| (new, hosts)));
             true
         });

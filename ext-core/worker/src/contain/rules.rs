@@ -50,6 +50,13 @@ pub struct State {
     pub whole_hosts: bool,
 }
 
+impl State {
+    /// Says whether the tab was known.
+    pub fn forget(&mut self, tab: TabId) -> bool {
+        self.settled.remove(&tab) | self.opaque.remove(&tab) | self.fenced.remove(&tab).is_some()
+    }
+}
+
 pub fn rules(state: &State) -> Vec<Value> {
     let mut rules = Vec::new();
     let mut add = |priority: u8, action: &Value, mut condition: Value, scope: &Value| {
