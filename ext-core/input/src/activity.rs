@@ -8,6 +8,8 @@ const TOP: i32 = 0;
 const MAX_CHAIN: u8 = 4;
 /// A module loader goes further, but asks its own site, and for another file each time.
 const MAX_LOADER_CHAIN: u8 = 16;
+/// Nothing polls with a new script each time. Many that overlap look like a long chain.
+const MAX_SCRIPT_CHAIN: u8 = 200;
 
 /// What is still to come, most pressing first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,10 +98,16 @@ impl Activity {
     }
 
     /// `judged` says that the page's own tracker saw the request, and waits for it if it should.
-    pub fn request(&mut self, id: &str, url: &str, document: &str, judged: bool) {
-        let is_own = url.split('/').take(3).eq(document.split('/').take(3));
+    /// `kind` is the debugger's name for the type of resource.
+    pub fn request(&mut self, id: &str, kind: &str, url: &str, document: &str, judged: bool) {
+        let is_own = url.starts_with("data:") || url.split('/').take(3).eq(document.split('/').take(3));
         let is_new = is_own && self.files.insert(url.split('?').next().unwrap_or(url).to_owned());
-        if (self.unattributed || !judged) && self.chain < if is_new { MAX_LOADER_CHAIN } else { MAX_CHAIN } {
+        let longest = match (is_new, kind) {
+            (true, "Script") => MAX_SCRIPT_CHAIN,
+            (true, _) => MAX_LOADER_CHAIN,
+            (false, _) => MAX_CHAIN,
+        };
+        if (self.unattributed || !judged) && self.chain < longest {
             self.unattributed = true;
             self.requests.insert(id.to_owned(), Request { link: self.chain + 1, answered: false });
         }

@@ -108,7 +108,7 @@ fn a_navigation_is_pending_until_it_commits_or_is_dropped() {
     activity.stay(0, "third");
     assert_eq!((activity.pending(), activity.arrivals()), (None, 0));
 
-    activity.request("of the old page", "http://a.test/api", "http://a.test/", false);
+    activity.request("of the old page", "Fetch", "http://a.test/api", "http://a.test/", false);
     activity.commit(0);
     assert_eq!((activity.pending(), activity.arrivals()), (None, 1));
 }
@@ -117,20 +117,22 @@ fn a_navigation_is_pending_until_it_commits_or_is_dropped() {
 fn requests_are_awaited_until_they_look_like_polling() {
     const PAGE: &str = "http://app.test/page";
     let mut activity = Activity::default();
-    activity.request("judged in the page", "http://app.test/api", PAGE, true);
+    activity.request("judged in the page", "Fetch", "http://app.test/api", PAGE, true);
     assert_eq!(activity.pending(), None);
 
-    let mut awaited = |start: &str| {
+    let mut awaited = |kind, start: &str| {
         activity.commit(0);
         let awaited = (0..100).take_while(|n| {
-            activity.request("id", &format!("{start}{n}"), PAGE, true);
+            activity.request("id", kind, &format!("{start}{n}"), PAGE, true);
             let pending = activity.pending();
             activity.finish("id");
             pending == Some(Pending::Answers)
         });
         awaited.count()
     };
-    assert_eq!(awaited("http://app.test/poll?n="), 4);
-    assert_eq!(awaited("http://ads.test/slot/"), 4);
-    assert_eq!(awaited("http://app.test/module/"), 16);
+    assert_eq!(awaited("Script", "http://app.test/poll?n="), 4);
+    assert_eq!(awaited("Script", "http://ads.test/slot/"), 4);
+    assert_eq!(awaited("XHR", "http://app.test/module/"), 16);
+    assert_eq!(awaited("Script", "http://app.test/module/"), 100);
+    assert_eq!(awaited("Script", "data:text/javascript,"), 100);
 }

@@ -204,7 +204,7 @@ impl Seen {
                 let mut callers = initiator?.stack.into_iter().flat_map(|stack| stack.call_frames);
                 if matches!(kind.as_str(), "Fetch" | "XHR" | "Script" | "Stylesheet") {
                     let judged = callers.any(|caller| caller.function_name == TRACKER);
-                    self.activity.request(&request_id, &url, &document, judged);
+                    self.activity.request(&request_id, &kind, &url, &document, judged);
                 }
             }
             "Network.responseReceived" => self.activity.answer(&network()?.request_id),
