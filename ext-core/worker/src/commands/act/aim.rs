@@ -116,8 +116,9 @@ impl Action {
 
     /// Aims, and does all else that comes before input but [`commit`](Self::commit).
     pub(super) async fn approach(&self, element: &Element, purpose: Purpose) -> Result<Aim> {
+        // Once a document is followed, the look has been taken, or the quick way has been tried.
         if element.frames.is_empty()
-            && self.before.borrow().is_none()
+            && self.followed.borrow().is_empty()
             && let Some(aim) = self.approach_at_once(Spot::of(element), purpose).await?
         {
             return Ok(aim);
@@ -130,6 +131,7 @@ impl Action {
     /// Most elements need no waiting for, and then one trip to the page does it all.
     async fn approach_at_once(&self, spot: Spot<'_>, purpose: Purpose) -> Result<Option<Aim>> {
         let sighting = sight(self, spot, purpose, false);
+        // The probe runs these in order: aiming may scroll, which must be followed and then looked at.
         let (_, aim, _) = try_join3(self.follow(spot.document), sighting, self.prepare(spot.document)).await?;
         let aim = aim.ok().filter(|aim| !aim.moving && !aim.waited);
         // What the page does until the element is ready is no effect of the action.
