@@ -255,7 +255,7 @@ ops.collect = ({ root: rootId, stamp: rootStamp, most = MAX_FACTS.records, near,
         afterBlock = Boolean(sight.flags & SEEN.BLOCK);
         skipped = 0;
         const closed = node instanceof HTMLDetailsElement ? !node.open : box && sight.flags & SEEN.BLOCK && node.hasAttribute("hidden") && sight.style.contentVisibility === "hidden";
-        const short = nodes.length < 50 && (box ? Boolean(sight.isShort) : top.short);
+        const short = nodes.length < 50 && (box ? sight.isShort : top.short);
         stack.push({ nodes: closed ? nodes.filter((child) => child instanceof Element) : nodes, next: 0, sight, depth, short, hinted, inside });
       }
     }

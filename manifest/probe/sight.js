@@ -27,7 +27,7 @@ const PHRASING = /^(span|code|em|strong|b|wbr)$/;
  * @property {Area} screen For fixed ones.
  * @property {boolean} scrolls
  * @property {number[]} [paper] The nearest background colour.
- * @property {boolean} [isShort] Whether it is a few lines high, and none of them is cut off.
+ * @property {boolean} isShort Whether it is a few lines high, and none of them is cut off.
  * @property {Box} [textBox] What stands for the box of each of its own texts.
  * @property {boolean} [keepsSpace]
  * @property {number} [ink] The flags of its own text.

@@ -96,7 +96,7 @@ impl Chord {
     }
 
     pub fn enter() -> Self {
-        Self::new("Enter", "Enter", 13, 0)
+        Self::named("Enter", 0).expect("Enter is a named key")
     }
 
     /// What an input method sends before its text. Masks and hot keys know to leave it alone.
